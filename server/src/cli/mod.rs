@@ -95,7 +95,7 @@ impl Status {
     }
 }
 
-pub(crate) fn run() -> ExitCode {
+pub fn run() -> ExitCode {
     let result: Result<Status> = match Cli::parse().command {
         Command::Lsp { .. } => return crate::lsp::serve(Layers::load()),
         Command::Analyze(arguments) => analyze::run(&arguments),
