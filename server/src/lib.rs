@@ -1,0 +1,17 @@
+//! kernel-lens shows what a GPU kernel or an assembly loop costs. `docs/architecture.md` maps the
+//! modules.
+//!
+//! The library exists for the project's own binary and tools. It has no stable API.
+
+mod analysis;
+mod asm;
+pub mod cli;
+mod config;
+mod cpu;
+#[cfg(test)]
+mod fuzzing;
+mod gpu;
+mod ide;
+mod lsp;
+mod source;
+mod toolchain;
