@@ -5,6 +5,7 @@
 
 mod analysis;
 mod asm;
+mod build;
 pub mod cli;
 mod config;
 mod cpu;
@@ -13,5 +14,6 @@ mod fuzzing;
 mod gpu;
 mod ide;
 mod lsp;
+mod project;
 mod source;
 mod toolchain;

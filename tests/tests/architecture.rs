@@ -6,11 +6,13 @@ use kernel_lens_tests::root;
 use regex::Regex;
 
 /// A module may import those of the layers after its own, and the tests' `fuzzing`.
-const LAYERS: [&[&str]; 7] = [
+const LAYERS: [&[&str]; 9] = [
     &["cli"],
     &["lsp"],
     &["ide"],
     &["analysis"],
+    &["build"],
+    &["project"],
     &["gpu", "cpu"],
     &["asm", "toolchain"],
     &["config", "source"],

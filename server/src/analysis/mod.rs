@@ -13,7 +13,9 @@ pub(crate) mod sweep;
 
 pub(crate) use job::{Job, JobResult, Outcome, Urgency};
 pub(crate) use report::{Caveat, Report};
-pub(crate) use snapshot::{Language, Options, Snapshot};
+pub(crate) use snapshot::{Options, Snapshot};
+
+pub(crate) use crate::project::Language;
 
 use crate::config::Problem;
 use crate::source::{Code, Diagnostic, LineIndex, Severity};

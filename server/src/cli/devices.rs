@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Status;
 use super::output::{self, ListFormat};
-use crate::gpu::driver::{self, DeviceInfo, PlatformInfo};
+use crate::build::driver::{self, DeviceInfo, PlatformInfo};
 use crate::source::Table;
 use crate::toolchain::RunError;
 

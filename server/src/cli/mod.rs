@@ -52,7 +52,7 @@ enum Command {
     Targets(targets::Arguments),
     /// List the OpenCL platforms and devices of this machine
     Devices(devices::Arguments),
-    #[command(name = crate::gpu::driver::CHILD_COMMAND, hide = true)]
+    #[command(name = crate::build::driver::CHILD_COMMAND, hide = true)]
     Driver,
     /// Import a CPU model, or look an instruction up in one
     #[command(subcommand)]

@@ -2,29 +2,21 @@
 
 use std::ops::RangeInclusive;
 
-use super::amdgcn::ComputeUnit;
-use super::nvptx::Multiprocessor;
+use super::amd::ComputeUnit;
+use super::nvidia::Multiprocessor;
+use super::usage::Usage;
 
 /// A kernel's use of a machine's resources.
 #[derive(Clone, Debug)]
 pub(crate) struct Occupancy {
-    pub(super) machine: Machine,
-    pub(super) usage: Usage,
+    pub machine: Machine,
+    pub usage: Usage,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Machine {
+pub(crate) enum Machine {
     Amd(ComputeUnit),
     Nvidia(Multiprocessor),
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Usage {
-    pub vgprs: u32,
-    pub sgprs: u32,
-    pub lds_bytes: u32,
-    /// The sizes that it may be launched with. The best of them counts, as it does for clang.
-    pub work_group_sizes: RangeInclusive<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]

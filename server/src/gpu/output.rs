@@ -160,7 +160,7 @@ pub(crate) struct PrivateVariable {
 
 impl CompiledKernel {
     /// Notes a doubt, and withholds the figures if it makes them false.
-    pub(super) fn doubt(&mut self, doubt: Doubt) {
+    pub fn doubt(&mut self, doubt: Doubt) {
         if doubt.withholds() {
             self.resources = Resources::default();
             self.model = None;
@@ -219,7 +219,7 @@ impl fmt::Display for Doubt {
 }
 
 impl Message {
-    pub(super) fn new(severity: Severity, code: Code, text: impl Into<String>) -> Message {
+    pub fn new(severity: Severity, code: Code, text: impl Into<String>) -> Message {
         Message {
             severity,
             code,

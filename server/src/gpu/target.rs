@@ -1,10 +1,8 @@
 //! The names of GPUs.
 
 use std::fmt;
-use std::path::Path;
 
-use super::{Language, Message, amdgcn, nvptx};
-use crate::source::{Code, Severity};
+use super::{amd, nvidia};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Target {
@@ -26,22 +24,14 @@ impl Target {
     /// The error names the nearest valid targets.
     pub fn parse(name: &str) -> Result<Target, String> {
         let lower = name.trim().to_ascii_lowercase();
-        if amdgcn::is_target(&lower) {
+        if amd::is_target(&lower) {
             Ok(Target::Amd(lower))
-        } else if nvptx::is_target(&lower) {
+        } else if nvidia::is_target(&lower) {
             Ok(Target::Nvidia(lower))
         } else if lower.starts_with("opencl") {
             driver(&lower).ok_or_else(|| format!("unknown GPU `{name}`; a driver goes by two numbers, as in opencl:0:0 (`kernel-lens devices` lists them)"))
         } else {
-            Err(format!("unknown GPU `{name}`; {}", nearest(&lower)))
-        }
-    }
-
-    pub fn compiles(&self, language: Language) -> bool {
-        match self {
-            Target::Amd(_) => matches!(language, Language::OpenCl | Language::Hip),
-            Target::Nvidia(_) => language != Language::Hip,
-            Target::Driver { .. } => language == Language::OpenCl,
+            Err(format!("unknown GPU `{name}`; {}", nearest_targets(&lower)))
         }
     }
 
@@ -49,7 +39,7 @@ impl Target {
     pub fn of_ptx(name: &str) -> Option<Target> {
         Target::parse(name)
             .ok()
-            .filter(|_| nvptx::capability(name) >= Some(75))
+            .filter(|_| nvidia::capability(name) >= Some(75))
     }
 }
 
@@ -64,33 +54,10 @@ impl fmt::Display for Target {
 
 /// A newer compiler may know more, so any name of the same form is tried too.
 pub(crate) fn known_targets() -> Vec<KnownTarget> {
-    let families = amdgcn::FAMILIES.iter().chain(nvptx::FAMILIES);
+    let families = amd::FAMILIES.iter().chain(nvidia::FAMILIES);
     families
         .flat_map(|&(family, names)| names.iter().map(move |name| KnownTarget { name, family }))
         .collect()
-}
-
-/// Replaces a tool's own words for a target that it lacks, which offer no way out. Says whether
-/// there were any.
-pub(super) fn explain_refusal(messages: &mut Vec<Message>, tool: &Path, target: &str) -> bool {
-    const REFUSALS: &[&str] = &[
-        "invalid target ID",
-        "unsupported HIP gpu architecture",
-        "unsupported CUDA gpu architecture",
-        "unknown target CPU",
-        "not defined for option 'gpu-name'",
-    ];
-    let is_refusal = |message: &Message| REFUSALS.iter().any(|words| message.text.contains(words));
-    let refused = messages.iter().any(is_refusal);
-    if refused {
-        let text = format!(
-            "{} does not know the GPU `{target}`; use another version of it, or another GPU: {}",
-            tool.display(),
-            nearest(target)
-        );
-        *messages = vec![Message::new(Severity::Error, Code::Toolchain, text)];
-    }
-    refused
 }
 
 fn driver(name: &str) -> Option<Target> {
@@ -102,7 +69,7 @@ fn driver(name: &str) -> Option<Target> {
 }
 
 /// The way out of an unknown name.
-fn nearest(name: &str) -> String {
+pub(crate) fn nearest_targets(name: &str) -> String {
     let mut names: Vec<&str> = known_targets().iter().map(|known| known.name).collect();
     names.retain(|known| *known != name);
     let likeness = |known: &str| {

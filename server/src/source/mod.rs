@@ -1,5 +1,6 @@
 //! Source text, places in it, and what is said about them. Imports no other module.
 
+pub(crate) mod c;
 mod diagnostic;
 mod files;
 mod position;

@@ -7,8 +7,9 @@ use std::time::SystemTime;
 use super::headers::{Scan, Version, stamp};
 use super::input::{Input, Request};
 use super::placement::{self, Placed};
-use super::text::Token;
-use crate::gpu::{Build, Details, Program, Row, Wanted, normal};
+use crate::build::{Program, normal};
+use crate::gpu::{Build, Details, Row, Wanted};
+use crate::source::c::Token;
 use crate::source::{Code, Diagnostic, Disk, Files, Severity};
 use crate::toolchain::{Cancel, Run, RunError};
 

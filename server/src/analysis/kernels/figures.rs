@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::compiled::Compiled;
 use super::placement::{Placed, base_name};
-use super::text::{Alignment, Source};
 use super::{Isa, Kernel, KernelLine};
 use crate::analysis::Caveat;
+use crate::build::Alignment;
+use crate::build::normal;
 use crate::config::Settings;
-use crate::gpu::{CompiledKernel, Doubt, PrivateVariable, Resources, SpillingLoop, normal};
+use crate::gpu::{CompiledKernel, Doubt, PrivateVariable, Resources, SpillingLoop};
+use crate::source::c::Source;
 use crate::source::{Diagnostic, Range};
 
 pub(super) struct Figures<'a> {

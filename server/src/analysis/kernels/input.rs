@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::headers::{Included, stamp};
-use super::text::{Source, hash};
-use crate::analysis::{Language, Snapshot};
-use crate::gpu::{self, Backend, Program, ProgramOptions, Target};
+use crate::analysis::Snapshot;
+use crate::build::{Backend, Program, ProgramOptions};
+use crate::gpu::Target;
+use crate::source::c::{Source, hash};
 
 /// One state of a document, its headers and its settings.
 pub(super) struct Input {
@@ -92,19 +93,10 @@ impl Request {
     }
 }
 
-pub(super) fn gpu_language(language: Language) -> gpu::Language {
-    match language {
-        Language::Cuda => gpu::Language::Cuda,
-        Language::Hip => gpu::Language::Hip,
-        Language::Ptx => gpu::Language::Ptx,
-        Language::OpenCl | Language::Assembly => gpu::Language::OpenCl,
-    }
-}
-
 fn options(snapshot: &Snapshot) -> ProgramOptions {
     let settings = &snapshot.settings;
     ProgramOptions {
-        language: gpu_language(snapshot.language),
+        language: snapshot.language,
         defines: settings.defines.clone(),
         includes: settings.includes.clone(),
         flags: settings.flags.clone(),

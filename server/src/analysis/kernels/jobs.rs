@@ -6,7 +6,8 @@ use super::compiled::Compiled;
 use super::input::Request;
 use super::provisional;
 use crate::analysis::{self, Job, Urgency};
-use crate::gpu::{self, Details, Wanted};
+use crate::gpu::{Details, Wanted};
+use crate::project;
 use crate::toolchain::Cancel;
 
 pub(crate) struct Outcome(pub(super) Finding);
@@ -69,8 +70,8 @@ pub(super) fn details(compiled: &Arc<Compiled>, wanted: Wanted) -> Job {
 
 pub(super) fn nvidia_gpu() -> Job {
     let title = "Asking for this machine's NVIDIA GPU";
-    job(super::text::hash(title), title.into(), |cancel| {
-        gpu::ask_for_nvidia_gpu(cancel).map(|()| Finding::DefaultGpu)
+    job(crate::source::c::hash(title), title.into(), |cancel| {
+        project::ask_for_nvidia_gpu(cancel).map(|()| Finding::DefaultGpu)
     })
 }
 

@@ -10,7 +10,6 @@ mod placement;
 mod provisional;
 mod report;
 mod targets;
-pub(crate) mod text;
 mod view;
 mod warnings;
 
@@ -25,10 +24,11 @@ use self::cache::Cache;
 use self::headers::Headers;
 use self::input::{Input, Request};
 use self::jobs::Finding;
-use self::text::Source;
 use self::view::View;
 use super::{Job, Report, Snapshot};
-use crate::gpu::{self, Target};
+use crate::build;
+use crate::gpu::Target;
+use crate::source::c::Source;
 use crate::source::{Code, Diagnostic, Severity};
 use crate::toolchain::Missing;
 
@@ -124,7 +124,7 @@ impl Analyzer {
         let (settings, source) = (&snapshot.settings, &input.source);
         let mut view = self.views.remove(target).unwrap_or_default();
         let (mut jobs, mut diagnostics) = (Vec::new(), Vec::new());
-        let backend = gpu::backend(target, input.options.language, &settings.tools);
+        let backend = build::backend(target, input.options.language, &settings.tools);
         let request = backend.map(|backend| Request::new(input, target, &backend));
         match &request {
             Ok(request) => jobs = self.update(&mut view, request, snapshot, is_first),

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::input::Input;
-use super::text::Source;
-use crate::gpu::{Build, CompiledKernel, Location, Message, demangle, normal};
+use crate::build::normal;
+use crate::gpu::{Build, CompiledKernel, Location, Message, demangle};
+use crate::source::c::Source;
 use crate::source::{Diagnostic, Note, Position, Range};
 
 /// How far a kernel's name may stand before its first instruction.

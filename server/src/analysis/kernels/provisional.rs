@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use super::compiled::Compiled;
 use super::input::Input;
 use super::placement::base_name;
-use super::text::{Function, Source};
-use crate::gpu::Program;
+use crate::build::Program;
+use crate::source::c::{Function, Source};
 
 /// Less than this compiles in about the time that the compiler takes to start.
 const LEAST_DROPPED_TOKENS: usize = 1000;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::text::Alignment;
 use crate::analysis::Caveat;
+use crate::build::Alignment;
 use crate::gpu::{
     Build, Class, Doubt, Limiter, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor,
     demangle,

@@ -1,15 +1,14 @@
 //! The GPUs that a file is compiled for.
 
-use super::input::gpu_language;
-use super::text::Source;
 use crate::analysis::{Language, Snapshot};
 use crate::gpu::{self, Target};
+use crate::project;
+use crate::source::c::Source;
 use crate::source::{Code, Diagnostic, LineIndex, Severity};
 
 /// The names that suit a language, each with its family.
 pub(crate) fn known_targets(language: Language) -> Vec<(String, String)> {
-    let suits =
-        |name| Target::parse(name).is_ok_and(|target| target.compiles(gpu_language(language)));
+    let suits = |name| Target::parse(name).is_ok_and(|target| language.compiles_for(&target));
     (gpu::known_targets().into_iter())
         .filter(|known| suits(known.name))
         .map(|known| (known.name.to_owned(), known.family.to_owned()))
@@ -23,12 +22,12 @@ pub(super) fn choose(
     source: &Source,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<Target>> {
-    let language = gpu_language(snapshot.language);
+    let language = snapshot.language;
     let (mut targets, mut unsuited) = (Vec::new(), None);
     for name in &snapshot.settings.gpu {
         match Target::parse(name) {
             Ok(target) if targets.contains(&target) => {}
-            Ok(target) if target.compiles(language) => targets.push(target),
+            Ok(target) if language.compiles_for(&target) => targets.push(target),
             Ok(_) => unsuited = unsuited.or(Some(name)),
             Err(message) => {
                 diagnostics.push(at_setting(snapshot, name, Severity::Warning, message))
@@ -47,12 +46,14 @@ pub(super) fn choose(
     Some(targets)
 }
 
-fn default(language: gpu::Language, source: &Source) -> Option<Target> {
-    let nvidia = || gpu::default_nvidia_target().map(Target::Nvidia);
+fn default(language: Language, source: &Source) -> Option<Target> {
+    let nvidia = || project::default_nvidia_target().map(Target::Nvidia);
     match language {
-        gpu::Language::OpenCl | gpu::Language::Hip => Some(Target::Amd(gpu::default_amd_target())),
-        gpu::Language::Cuda => nvidia(),
-        gpu::Language::Ptx => {
+        Language::OpenCl | Language::Hip | Language::Assembly => {
+            Some(Target::Amd(project::default_amd_target()))
+        }
+        Language::Cuda => nvidia(),
+        Language::Ptx => {
             let directive = (0..source.tokens.len()).find(|&index| source.word(index) == "target");
             directive
                 .and_then(|index| Target::of_ptx(source.word(index + 1)))

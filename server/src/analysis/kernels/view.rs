@@ -7,9 +7,9 @@ use super::Kernel;
 use super::compiled::Compiled;
 use super::figures::{self, Figures};
 use super::input::Request;
-use super::text::Source;
 use crate::config::Settings;
 use crate::source::Diagnostic;
+use crate::source::c::Source;
 
 #[derive(Default)]
 pub(super) struct View {

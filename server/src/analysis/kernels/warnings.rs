@@ -1,9 +1,9 @@
 //! Diagnostics that follow from a kernel's figures.
 
-use super::text::Source;
 use super::{Kernel, counted};
 use crate::config::Thresholds;
 use crate::gpu::{Doubt, MOST_WORK_ITEMS, PrivateVariable, Vendor};
+use crate::source::c::Source;
 use crate::source::{Code, Diagnostic, Note, Range, Severity};
 
 const MOST_NAMED: usize = 4;

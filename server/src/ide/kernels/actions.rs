@@ -1,8 +1,8 @@
 //! Edits that tell the compiler more: a kernel's attributes, and unrolling a loop.
 
-use crate::analysis::kernels::text::{Function, Source};
 use crate::analysis::{Language, Report, Snapshot};
 use crate::ide::Action;
+use crate::source::c::{Function, Source};
 use crate::source::{LineIndex, Range, TextEdit};
 
 const DEFAULT_WORK_GROUP_SIZE: u32 = 256;

@@ -11,9 +11,10 @@ pub(super) use scan::{Scan, Version, stamp};
 
 use self::scan::{Kind, Mention, mentions};
 use self::search::Search;
-use super::text::Source;
 use crate::analysis::Snapshot;
-use crate::gpu::{self, normal};
+use crate::build;
+use crate::build::normal;
+use crate::source::c::Source;
 
 /// Paths that are tried, also those with no file. The compiler reads any further ones from disk.
 const MOST_PATHS: usize = 4000;
@@ -31,7 +32,7 @@ pub(super) struct Headers {
 pub(super) struct Included {
     pub files: BTreeMap<PathBuf, File>,
     /// Open buffers that the compiler may find in ways that we cannot follow.
-    pub other_buffers: Vec<gpu::Header>,
+    pub other_buffers: Vec<build::Header>,
     /// The first line of the program that leads to an include that we cannot follow.
     pub computed_line: Option<u32>,
 }
@@ -53,7 +54,7 @@ impl Headers {
     pub fn gather(&mut self, snapshot: &Snapshot, source: &Source) -> Included {
         let mut search = Search::new(snapshot, std::mem::take(&mut self.scanned));
         let settings = &snapshot.settings;
-        let forced = gpu::forced_includes(&settings.flags).map(Path::to_owned);
+        let forced = build::forced_includes(&settings.flags).map(Path::to_owned);
         let in_front = settings.preludes.iter().cloned().chain(forced);
         search.follow(in_front.map(|name| Mention::new(Kind::Quoted, name)), None);
         for mention in mentions(source) {
@@ -92,9 +93,9 @@ impl Included {
         file.map_or(self.computed_line.or(Some(0)), |file| file.line)
     }
 
-    pub fn for_compiler(&self) -> Vec<gpu::Header> {
+    pub fn for_compiler(&self) -> Vec<build::Header> {
         let header = |(path, file): (&PathBuf, &File)| {
-            Some(gpu::Header {
+            Some(build::Header {
                 path: path.clone(),
                 identity: file.identity.clone(),
                 text: file.scan.as_ref()?.text.clone(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crate::analysis::kernels::text::{Source, hash};
+use crate::source::c::{Source, hash};
 
 pub(in crate::analysis::kernels) struct Scan {
     pub text: Arc<str>,
@@ -128,7 +128,7 @@ pub(in crate::analysis::kernels) fn stamp(path: &Path) -> Option<Stamp> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::kernels::text::Alignment;
+    use crate::build::Alignment;
 
     const SEEDS: &[&str] = &[
         "#include \"a.h\"\n#include <b/c.h>\n#define Q(x) #x\n#include Q(d.h) // \\\né\n#line 9\n\

@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::scan::{Kind, Mention, Scan, Stamp, stamp};
 use super::{File, Included, MOST_PATHS};
 use crate::analysis::{Language, Snapshot};
-use crate::gpu::{self, normal};
+use crate::build;
+use crate::build::normal;
 
 /// A file this young may change again without its time changing.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
@@ -120,7 +121,7 @@ impl<'a> Search<'a> {
             let is_known = path == self.snapshot.path || self.included.files.contains_key(&path);
             if !is_known && Language::of_path(&path) != Some(Language::Assembly) {
                 let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-                self.included.other_buffers.push(gpu::Header {
+                self.included.other_buffers.push(build::Header {
                     path,
                     identity,
                     text,

@@ -1,0 +1,146 @@
+//! A code object's metadata: YAML in assembly text, MessagePack in a binary.
+
+use serde::Deserialize;
+
+use crate::gpu::amd::ComputeUnit;
+use crate::gpu::{CompiledKernel, Occupancy, Resources};
+use crate::gpu::{Machine, Usage};
+
+#[derive(Debug, Deserialize)]
+pub(in crate::build) struct Metadata {
+    #[serde(rename = "amdhsa.kernels", default)]
+    pub kernels: Vec<KernelMetadata>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(in crate::build) struct KernelMetadata {
+    #[serde(rename = ".name")]
+    pub name: String,
+    #[serde(rename = ".vgpr_count")]
+    vgprs: u32,
+    #[serde(rename = ".agpr_count", default)]
+    agprs: u32,
+    #[serde(rename = ".sgpr_count")]
+    sgprs: u32,
+    #[serde(rename = ".group_segment_fixed_size")]
+    lds_bytes: u32,
+    #[serde(rename = ".private_segment_fixed_size")]
+    scratch_bytes: u32,
+    #[serde(rename = ".vgpr_spill_count")]
+    vgpr_spills: Option<u32>,
+    #[serde(rename = ".sgpr_spill_count")]
+    sgpr_spills: Option<u32>,
+    #[serde(rename = ".wavefront_size")]
+    wave_size: u32,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    max_work_group_size: u32,
+    #[serde(rename = ".reqd_workgroup_size")]
+    required_size: Option<[u32; 3]>,
+    #[serde(rename = ".workgroup_processor_mode")]
+    paired_units: Option<Flag>,
+    #[serde(rename = ".uses_dynamic_stack", default)]
+    pub dynamic_stack: bool,
+    #[serde(rename = ".args", default)]
+    arguments: Vec<Argument>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Argument {
+    #[serde(rename = ".value_kind")]
+    kind: String,
+}
+
+/// Versions of LLVM differ in which they write.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Flag {
+    Boolean(bool),
+    Number(u32),
+}
+
+impl Metadata {
+    pub fn from_assembly(assembly: &str) -> Option<Metadata> {
+        let (_, rest) = assembly.rsplit_once("\t.amdgpu_metadata\n")?;
+        let (document, _) = rest.split_once("\t.end_amdgpu_metadata")?;
+        serde_norway::from_str(&without_plain_arguments(document)).ok()
+    }
+}
+
+/// Arguments are nine tenths of the document, and only their kind matters.
+fn without_plain_arguments(document: &str) -> String {
+    let mut kept = String::new();
+    for line in document.lines() {
+        match line
+            .strip_prefix("      ")
+            .map(|rest| rest.trim_start_matches(['-', ' ']))
+        {
+            Some(field) if field.starts_with(".value_kind:") => kept.extend(["      - ", field]),
+            Some(field) if field.starts_with('.') => continue,
+            _ => kept.push_str(line),
+        }
+        kept.push('\n');
+    }
+    kept
+}
+
+impl KernelMetadata {
+    /// `occupancy` is the compiler's own figure, where it gives one. `fixed_size` says that a
+    /// kernel's largest work-group is also its smallest, which the metadata does not tell.
+    pub fn kernel(&self, target: &str, occupancy: Option<u32>, fixed_size: bool) -> CompiledKernel {
+        let paired = !matches!(
+            self.paired_units,
+            Some(Flag::Boolean(false) | Flag::Number(0))
+        );
+        let unit = ComputeUnit::of(target, self.wave_size, paired);
+        let model = (unit.as_ref()).and_then(|unit| self.model(unit, occupancy, fixed_size));
+        let required = self
+            .required_size
+            .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        let is_dynamic = |argument: &Argument| {
+            ["dynamic_shared_pointer", "hidden_dynamic_lds_size"].contains(&&*argument.kind)
+        };
+        CompiledKernel {
+            symbol: self.name.clone(),
+            resources: Resources {
+                vgprs: Some(self.vgprs),
+                agprs: Some(self.agprs),
+                sgprs: Some(self.sgprs),
+                lds_bytes: Some(self.lds_bytes),
+                scratch_bytes: Some(self.scratch_bytes),
+                vgpr_spills: self.vgpr_spills,
+                sgpr_spills: self.sgpr_spills,
+                occupancy: occupancy.or(model.as_ref().map(Occupancy::waves)),
+                max_occupancy: unit.map(|unit| unit.most_waves),
+                wave_size: Some(self.wave_size),
+                code_bytes: None,
+                max_work_group_size: required.or(Some(self.max_work_group_size)),
+            },
+            model,
+            dynamic_lds: self.arguments.iter().any(is_dynamic),
+            ..CompiledKernel::default()
+        }
+    }
+
+    /// Attributes that the metadata does not show can lower the compiler's figure. A model that
+    /// disagrees with it would name the wrong limiter, so then there is none.
+    fn model(&self, unit: &ComputeUnit, occupancy: Option<u32>, fixed: bool) -> Option<Occupancy> {
+        let most = self.max_work_group_size;
+        let least = if fixed || self.required_size.is_some() {
+            most
+        } else {
+            1
+        };
+        let model = |least| Occupancy {
+            machine: Machine::Amd(unit.clone()),
+            usage: Usage {
+                vgprs: self.vgprs,
+                sgprs: self.sgprs,
+                lds_bytes: self.lds_bytes,
+                work_group_sizes: least..=most,
+            },
+        };
+        [model(least), model(most)]
+            .into_iter()
+            .find(|model| occupancy.is_none_or(|waves| waves == model.waves()))
+    }
+}

@@ -1,0 +1,104 @@
+//! The headers that CUDA and HIP sources expect: an SDK's, or our stand-ins.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::arguments;
+use crate::gpu::Message;
+use crate::toolchain::{Run, RunError};
+
+const STAND_INS: &[(&str, &str)] = &[
+    (
+        "kernel_lens_runtime.h",
+        include_str!("../../../assets/runtime.h"),
+    ),
+    ("kernel_lens_cuda.h", include_str!("../../../assets/cuda.h")),
+    ("kernel_lens_hip.h", include_str!("../../../assets/hip.h")),
+];
+
+/// The stand-ins come before the source, so including one of these has nothing left to do.
+const COVERED: &[&str] = &[
+    "crt/sm_70_rt.hpp",
+    "cuda.h",
+    "cuda_runtime.h",
+    "cuda_runtime_api.h",
+    "device_functions.h",
+    "device_launch_parameters.h",
+    "hip/hip_runtime.h",
+    "hip/hip_runtime_api.h",
+    "vector_functions.h",
+    "vector_types.h",
+];
+
+/// The arguments that put our stand-ins in front of the source.
+pub(in crate::build) fn stand_ins(run: &Run) -> Result<Vec<OsString>, RunError> {
+    let empty = COVERED.iter().map(|&name| (name, ""));
+    let folder = write(run, STAND_INS.iter().copied().chain(empty))?;
+    let mut words = arguments(["-nogpuinc", "-isystem"]);
+    words.extend([
+        folder.clone().into(),
+        "-include".into(),
+        folder.join(STAND_INS[0].0).into(),
+    ]);
+    Ok([words, host_library()].concat())
+}
+
+/// The arguments for NVIDIA's headers. Clang includes one of cuRAND's, which is a separate package.
+pub(in crate::build) fn cuda_sdk(root: &Path, run: &Run) -> Result<Vec<OsString>, RunError> {
+    let folder = write(run, [("curand_mtgp32_kernel.h", "")])?;
+    // Clang names the SDK's version only when it links libdevice itself, and without a version
+    // `<<<...>>>` calls a function that went with CUDA 9.
+    let mut words = arguments(["-Xclang", "-target-sdk-version=12.0"]);
+    // CUDA 13 defines this in a header that clang's wrapper leaves out.
+    words.extend(arguments([
+        "-D_NV_RSQRT_SPECIFIER=",
+        "-Wno-unknown-cuda-version",
+        "-idirafter",
+    ]));
+    words.extend([folder.into(), super::joined("--cuda-path=", root)]);
+    words.extend(["-isystem".into(), root.join("include/cccl").into()]);
+    Ok([words, host_library()].concat())
+}
+
+/// The arguments for ROCm's headers.
+pub(in crate::build) fn hip_sdk(root: &Path) -> Vec<OsString> {
+    [vec![super::joined("--rocm-path=", root)], host_library()].concat()
+}
+
+/// Says so where an error may come from what the stand-ins lack.
+pub(in crate::build) fn explain(messages: &mut [Message], way_out: &str) {
+    let is_lack = |text: &str| {
+        let is_unknown = ["undeclared identifier", "unknown type name"]
+            .iter()
+            .any(|words| text.contains(words));
+        let is_the_sdks = ["'cu", "'CU", "'hip", "'__", "'half"]
+            .iter()
+            .any(|start| text.contains(start));
+        text.ends_with("file not found") || is_unknown && is_the_sdks
+    };
+    for message in messages.iter_mut().filter(|message| is_lack(&message.text)) {
+        message.text +=
+            &format!(" (only the common part of the runtime's headers is built in; {way_out})");
+    }
+}
+
+/// A clang from conda has a system root of its own, with no C++ library in it.
+fn host_library() -> Vec<OsString> {
+    let has_library = Path::new("/usr/include/c++").is_dir();
+    arguments(
+        ["--sysroot=/", "--gcc-toolchain=/usr"]
+            .iter()
+            .filter(|_| has_library),
+    )
+}
+
+fn write<'a>(
+    run: &Run,
+    files: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<PathBuf, RunError> {
+    let folder = run.folder().join("include");
+    for (name, text) in files {
+        crate::build::staging::write_with_folders(&folder.join(name), text)?;
+    }
+    Ok(folder)
+}

@@ -1,0 +1,210 @@
+//! OpenCL through an installed driver, which a child process talks to.
+
+pub(super) mod amd;
+mod child;
+mod staging;
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+pub(crate) use child::{DeviceInfo, PlatformInfo, answer};
+
+use self::child::{ANSWER_FILE, BINARY_FILE, Built, KernelInfo, REQUEST_FILE, Request};
+use self::staging::Staged;
+use super::clang::{self, Locator};
+use super::nvptx::{self, ptxas};
+use crate::build::backend::Backend;
+use crate::build::program::{Program, normal};
+use crate::gpu::{Build, CompiledKernel, Doubt, Message, Resources, Vendor};
+use crate::project::Language;
+use crate::source::{Code, Disk, Severity};
+use crate::toolchain::{Cancel, Run, RunError};
+
+/// The hidden command of this binary that calls `answer`.
+pub(crate) const CHILD_COMMAND: &str = "opencl-driver";
+const MOST_LOG_BYTES: usize = 1000;
+
+pub(super) struct Driver {
+    pub platform: usize,
+    pub device: usize,
+}
+
+/// Every platform with its devices, in the order that `opencl:P:D` counts.
+pub(crate) fn platforms() -> Result<Vec<PlatformInfo>, RunError> {
+    ask(&Request::Platforms, &mut Run::new(&Cancel::default())?)
+}
+
+impl Backend for Driver {
+    fn tools(&self) -> Vec<&Path> {
+        Vec::new()
+    }
+
+    fn compile(&self, program: &Program, run: &mut Run) -> Result<Build, RunError> {
+        let staged = Staged::new(program, run.folder())?;
+        let request = Request::Build {
+            platform: self.platform,
+            device: self.device,
+            source: staged.source.clone(),
+            options: staged.options.clone(),
+        };
+        let built: Built = ask(&request, run)?;
+        let log = staged.clang_log(&built.log);
+        let mut build = Build {
+            messages: clang::messages(
+                &log,
+                &Locator::new(&normal(&program.path), Language::OpenCl),
+            ),
+            compiler: format!("driver {}", built.device.driver_version),
+            device: Some(built.device.name.clone()),
+            platform: Some(built.platform.clone()),
+            ..Build::default()
+        };
+        match &built.kernels {
+            Ok(kernels) => {
+                let (vendor, kernels) = read_kernels(&built, kernels, program, run.folder());
+                (build.vendor, build.kernels) = (vendor, Some(kernels));
+            }
+            Err(_)
+                if build
+                    .messages
+                    .iter()
+                    .any(|message| message.severity == Severity::Error) => {}
+            Err(code) => build.messages.push(refusal(code, &log)),
+        }
+        Ok(build)
+    }
+}
+
+fn ask<T: DeserializeOwned>(request: &Request, run: &mut Run) -> Result<T, RunError> {
+    let failed = |error: &dyn std::fmt::Display| {
+        RunError::Failed(format!("cannot ask the OpenCL driver: {error}"))
+    };
+    run.write(
+        REQUEST_FILE,
+        serde_json::to_vec(request).map_err(|error| failed(&error))?,
+    )?;
+    // NVIDIA's driver gives no log for a program in its cache.
+    run.set_env("CUDA_CACHE_DISABLE", "1");
+    run.set_env("POCL_CACHE_DIR", run.folder().join("pocl"));
+    run.set_env("GPU_DUMP_DEVICE_KERNEL", "3");
+    let program: PathBuf = std::env::current_exe().map_err(|error| failed(&error))?;
+    let as_the_drivers = |text: String| {
+        text.replacen(
+            &*program.file_name().unwrap_or_default().to_string_lossy(),
+            "the OpenCL driver",
+            1,
+        )
+    };
+    let output = run
+        .output(&program, &[CHILD_COMMAND.into()])
+        .map_err(|error| match error {
+            RunError::Cancelled => RunError::Cancelled,
+            RunError::Limit(text) => RunError::Limit(as_the_drivers(text)),
+            RunError::Failed(text) => RunError::Failed(as_the_drivers(text)),
+        })?;
+    let said = output
+        .stderr
+        .lines()
+        .last()
+        .unwrap_or("it ended without an answer");
+    let answer = Disk::read_bytes(&run.folder().join(ANSWER_FILE)).map_err(|_| failed(&said))?;
+    let answer: Result<T, String> =
+        serde_json::from_slice(&answer).map_err(|error| failed(&error))?;
+    answer.map_err(RunError::Failed)
+}
+
+/// Each kernel from the best source that the driver has, with the standard queries for the rest.
+fn read_kernels(
+    built: &Built,
+    kernels: &[KernelInfo],
+    program: &Program,
+    folder: &Path,
+) -> (Vendor, Vec<CompiledKernel>) {
+    let device = &built.device;
+    let binary = Disk::read_bytes(&folder.join(BINARY_FILE)).unwrap_or_default();
+    let (logged, metadata) = (ptxas::resources(&built.log), amd::metadata(&binary));
+    let ptx = device
+        .architecture
+        .as_ref()
+        .map(|_| String::from_utf8_lossy(&binary));
+    let calls = nvptx::calls(&ptx.unwrap_or_default());
+    let from_log = |info: &KernelInfo| {
+        let (target, resources) = device.architecture.as_ref().zip(logged.get(&info.name))?;
+        let size = info.required_size.or(program.options.work_group_size);
+        let mut kernel = ptxas::kernel(&info.name, resources.clone(), target, size);
+        kernel
+            .doubts
+            .extend(calls.reach(&info.name).recursive.map(Doubt::Recursion));
+        Some((Vendor::Nvidia, kernel))
+    };
+    let from_code_object = |info: &KernelInfo| {
+        let described = metadata
+            .as_ref()?
+            .kernels
+            .iter()
+            .find(|described| described.name == info.name)?;
+        let mut kernel = described.kernel(&device.name, None, false);
+        kernel
+            .doubts
+            .extend(described.dynamic_stack.then_some(Doubt::IndirectCall));
+        Some((Vendor::Amd, kernel))
+    };
+    let from_dump = |info: &KernelInfo| {
+        let dumped = amd::dumped(folder, &device.name, &info.name, kernels.len() == 1);
+        let vendor = if dumped.is_some() {
+            Vendor::Amd
+        } else {
+            Vendor::Other
+        };
+        let kernel = CompiledKernel {
+            symbol: info.name.clone(),
+            resources: dumped.unwrap_or_default(),
+            ..CompiledKernel::default()
+        };
+        (vendor, kernel)
+    };
+    let read = |info: &KernelInfo| {
+        let found = from_log(info).or_else(|| from_code_object(info));
+        let (vendor, mut kernel) = found.unwrap_or_else(|| from_dump(info));
+        add_standard_queries(&mut kernel.resources, info, built);
+        kernel.dynamic_lds |= info.has_local_arguments && kernel.resources.occupancy.is_some();
+        (vendor, kernel)
+    };
+    let (vendors, kernels): (Vec<Vendor>, _) = kernels.iter().map(read).unzip();
+    let telling = vendors.into_iter().find(|vendor| *vendor != Vendor::Other);
+    (telling.unwrap_or(Vendor::Other), kernels)
+}
+
+/// For a log with no error that has a place, such as a linker's.
+fn refusal(code: &str, log: &str) -> Message {
+    let is_telling =
+        |line: &&str| !line.is_empty() && !line.to_ascii_lowercase().contains("warning");
+    let said = log
+        .lines()
+        .map(str::trim)
+        .filter(is_telling)
+        .collect::<Vec<_>>()
+        .join(" ");
+    let said = &said[..said.floor_char_boundary(MOST_LOG_BYTES)];
+    Message::new(
+        Severity::Error,
+        Code::Compiler,
+        format!("the driver refused the program ({code}): {said}"),
+    )
+}
+
+fn add_standard_queries(resources: &mut Resources, info: &KernelInfo, built: &Built) {
+    // PoCL gives every kernel the same private size. Its version 5 also answers 0 for local
+    // arrays, which version 3 counts.
+    let is_pocl = built.platform == "Portable Computing Language";
+    let counts_local = !is_pocl || built.device.driver_version.starts_with("3.");
+    let private_bytes = info.private_bytes.filter(|_| !is_pocl);
+    let local_bytes = info.local_bytes.filter(|&bytes| counts_local || bytes > 0);
+    resources.lds_bytes = resources.lds_bytes.or(local_bytes);
+    resources.scratch_bytes = resources.scratch_bytes.or(private_bytes);
+    resources.max_work_group_size = resources
+        .max_work_group_size
+        .or(info.required_size)
+        .or(info.max_work_group_size);
+}

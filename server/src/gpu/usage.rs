@@ -1,0 +1,12 @@
+//! What a kernel takes of the resources that bound its occupancy.
+
+use std::ops::RangeInclusive;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Usage {
+    pub vgprs: u32,
+    pub sgprs: u32,
+    pub lds_bytes: u32,
+    /// The sizes that it may be launched with. The best of them counts, as it does for clang.
+    pub work_group_sizes: RangeInclusive<u32>,
+}

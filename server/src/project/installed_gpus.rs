@@ -1,0 +1,80 @@
+//! This machine's GPUs, which are the default targets.
+
+use std::path::Path;
+use std::sync::{LazyLock, OnceLock};
+
+use crate::gpu::nvidia;
+use crate::toolchain::{Cancel, Run, RunError, on_path};
+
+static NVIDIA_GPU: OnceLock<Option<String>> = OnceLock::new();
+
+/// This machine's AMD GPU, else one that every release of the device libraries knows.
+pub(crate) fn default_amd_target() -> String {
+    static NAME: LazyLock<Option<String>> = LazyLock::new(amd_gpu);
+    NAME.as_deref().unwrap_or("gfx1030").to_owned()
+}
+
+/// This machine's first NVIDIA GPU, else `sm_80`. `None` until `ask_for_nvidia_gpu` has run.
+pub(crate) fn default_nvidia_target() -> Option<String> {
+    if NVIDIA_GPU.get().is_none() && on_path("nvidia-smi").is_none() {
+        NVIDIA_GPU.get_or_init(|| None);
+    }
+    Some(NVIDIA_GPU.get()?.as_deref().unwrap_or("sm_80").to_owned())
+}
+
+/// Runs `nvidia-smi`. Gives `None` only when cancelled.
+pub(crate) fn ask_for_nvidia_gpu(cancel: &Cancel) -> Option<()> {
+    let query = ["--query-gpu=compute_cap", "--format=csv,noheader"].map(Into::into);
+    let answer = on_path("nvidia-smi").map(|program| Run::new(cancel)?.output(&program, &query));
+    let text = match answer {
+        Some(Err(RunError::Cancelled)) => return None,
+        Some(Ok(output)) => String::from_utf8_lossy(&output.stdout).replace('.', ""),
+        _ => String::new(),
+    };
+    let name = text
+        .lines()
+        .next()
+        .map(|number| format!("sm_{}", number.trim()));
+    NVIDIA_GPU.get_or_init(|| name.filter(|name| nvidia::is_target(name)));
+    Some(())
+}
+
+/// The GPU with the most SIMDs that the kernel driver lists, so a card before an integrated one.
+fn amd_gpu() -> Option<String> {
+    let nodes = Path::new("/sys/class/kfd/kfd/topology/nodes").read_dir();
+    let properties =
+        |node: std::fs::DirEntry| std::fs::read_to_string(node.path().join("properties"));
+    let gpus = nodes.ok()?.flatten().flat_map(properties);
+    gpus.filter_map(|properties| gpu_of_node(&properties))
+        .max()
+        .map(|(_, name)| name)
+}
+
+fn gpu_of_node(properties: &str) -> Option<(u32, String)> {
+    let property = |name| -> Option<u32> {
+        let mut values = properties
+            .lines()
+            .filter_map(|line| line.strip_prefix(name));
+        values.find_map(|value: &str| value.trim().parse().ok())
+    };
+    let version = property("gfx_target_version ").filter(|&version| version > 0)?;
+    let (major, minor, step) = (version / 10_000, version / 100 % 100, version % 100);
+    Some((
+        property("simd_count ")?,
+        format!("gfx{major}{minor:x}{step:x}"),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_driver_node_names_its_gpu() {
+        let node =
+            |version| gpu_of_node(&format!("simd_count 440\ngfx_target_version {version}\n"));
+        assert_eq!(node(90010), Some((440, "gfx90a".into())));
+        assert_eq!(node(110001), Some((440, "gfx1101".into())));
+        assert_eq!(node(0), None);
+    }
+}

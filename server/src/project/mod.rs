@@ -1,0 +1,7 @@
+//! From a document to the recipe that builds it.
+
+mod installed_gpus;
+mod language;
+
+pub(crate) use installed_gpus::{ask_for_nvidia_gpu, default_amd_target, default_nvidia_target};
+pub(crate) use language::Language;
