@@ -1,16 +1,17 @@
 //! `analyze`: the figures for files, folders or standard input.
 
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
 use clap::Args;
 
 use super::batch::Batch;
+use super::files::{Destination, MayReplace};
 use super::flags::{AnalysisFlags, line_range};
 use super::output::{self, FileReport, Format, csv, dot, json, text};
 use super::parallel::Jobs;
-use super::{Status, concat, files};
+use super::{Status, concat};
 use crate::analysis::Options;
 use crate::cpu::Spread;
 
@@ -40,6 +41,9 @@ pub(super) struct Arguments {
     /// Write the loops' dependency graphs as DOT; - prints them in place of the report
     #[arg(long, value_name = "FILE")]
     export_graph: Option<PathBuf>,
+    /// Let --export-graph replace a file that is not an earlier graph
+    #[arg(long, requires = "export_graph")]
+    force: bool,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -71,6 +75,21 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 impl Arguments {
+    /// `None` if no graph is wanted, or if it is printed.
+    fn graph_file(&self) -> Result<Option<Destination>> {
+        let Some(path) = self.export_graph.as_deref().filter(|&path| path != "-") else {
+            return Ok(None);
+        };
+        let may_replace = MayReplace::FileStartingWith(dot::START).unless_forced(self.force);
+        let file = Destination::of_flag("--export-graph", path, may_replace)?;
+        ensure!(
+            !self.paths.iter().any(|input| file.is_file_at(input)),
+            "--export-graph would replace {}, which is being analysed",
+            path.display()
+        );
+        Ok(Some(file))
+    }
+
     fn batch(&self) -> Result<Batch<'_>> {
         let mut layers = self.flags.layers()?;
         if self.assemble {
@@ -104,18 +123,15 @@ struct Printer<'a> {
     format: Option<Format>,
     json_files: Vec<String>,
     graph: dot::Graph,
+    graph_file: Option<Destination>,
     separator: &'static str,
 }
 
 impl Printer<'_> {
     fn new(arguments: &Arguments) -> Result<Printer<'_>> {
-        let format = match arguments.export_graph.as_deref() {
-            Some(path) if path == "-" => None,
-            Some(path) => {
-                files::check_destination("--export-graph", path).map(|()| Some(arguments.format))?
-            }
-            None => Some(arguments.format),
-        };
+        let graph_file = arguments.graph_file()?;
+        let prints_graph = arguments.export_graph.is_some() && graph_file.is_none();
+        let format = (!prints_graph).then_some(arguments.format);
         if format == Some(Format::Csv) && !arguments.no_header {
             output::print(csv::header())?;
         }
@@ -124,6 +140,7 @@ impl Printer<'_> {
             format,
             json_files: Vec::new(),
             graph: dot::Graph::default(),
+            graph_file,
             separator: "",
         })
     }
@@ -154,17 +171,16 @@ impl Printer<'_> {
         if self.format == Some(Format::Json) {
             output::print(json::document("files", self.json_files))?;
         }
-        let Some(path) = &self.arguments.export_graph else {
+        if self.arguments.export_graph.is_none() {
             return Ok(());
-        };
+        }
         ensure!(
             !self.graph.is_empty(),
             "there is no assembly loop for --export-graph to draw"
         );
-        if path == Path::new("-") {
-            output::print(self.graph.text())
-        } else {
-            files::replace(path, self.graph.text())
+        match self.graph_file {
+            Some(mut file) => file.write(self.graph.text()),
+            None => output::print(output::escape::plain(&self.graph.text())),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! `completions` and `man`, both made from the definition of the command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory};
+use clap::{Args, Command, CommandFactory};
+use clap_mangen::Man;
 
+use super::files::Destination;
 use super::{Cli, Status, output};
 
 #[derive(Args)]
@@ -35,12 +37,26 @@ pub(super) fn completions(arguments: &CompletionArguments) -> Result<Status> {
 pub(super) fn man(arguments: &ManArguments) -> Result<Status> {
     if let Some(folder) = &arguments.out {
         std::fs::create_dir_all(folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
             .with_context(|| format!("cannot write to {}", folder.display()))?;
+        let mut command = Cli::command().disable_help_subcommand(true);
+        command.build();
+        write_pages(&command, folder)?;
     } else {
-        let mut page = Vec::new();
-        clap_mangen::Man::new(Cli::command()).render(&mut page)?;
-        output::print(page)?;
+        output::print(page(&Man::new(Cli::command()))?)?;
     }
     Ok(Status::Done)
+}
+
+fn write_pages(command: &Command, folder: &Path) -> Result<()> {
+    let man = Man::new(command.clone());
+    Destination::at(&folder.join(man.get_filename()))?.write(page(&man)?)?;
+    (command.get_subcommands())
+        .filter(|subcommand| !subcommand.is_hide_set())
+        .try_for_each(|subcommand| write_pages(subcommand, folder))
+}
+
+fn page(man: &Man) -> Result<Vec<u8>> {
+    let mut page = Vec::new();
+    man.render(&mut page)?;
+    Ok(page)
 }

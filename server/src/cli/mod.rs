@@ -96,7 +96,17 @@ impl Status {
 }
 
 pub fn run() -> ExitCode {
-    let result: Result<Status> = match Cli::parse().command {
+    files::survive_file_size_limit();
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(help) if !help.use_stderr() => help.exit(),
+        // The message quotes arguments, which a shell's wildcard may have made of any file name.
+        Err(mistake) => {
+            output::log(mistake.to_string().trim_end());
+            return ExitCode::from(Status::Unable as u8);
+        }
+    };
+    let result: Result<Status> = match command {
         Command::Lsp { .. } => return crate::lsp::serve(Layers::load()),
         Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),

@@ -8,6 +8,7 @@ mod pipes;
 mod places;
 mod process;
 mod run;
+mod space;
 #[cfg(test)]
 mod tests;
 

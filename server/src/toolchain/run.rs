@@ -15,6 +15,7 @@ use super::folder::{self, Folder};
 use super::limits::{Limit, Limits};
 use super::pipes;
 use super::process::{self, Group};
+use super::space;
 
 /// These add options to a tool, which would change its figures unseen, or make it write elsewhere.
 const OPTION_VARIABLES: &[&str] = &[
@@ -118,6 +119,9 @@ impl Run {
         }
         let stderr =
             String::from_utf8_lossy(&content(&streams.stderr).map_err(failed)?).into_owned();
+        if space::ran_out(self.folder(), status.success(), &stderr) {
+            return Err(no_temporary_file(io::ErrorKind::StorageFull.into()));
+        }
         match fatal_signal(status) {
             None => Ok(Output {
                 success: status.success(),
@@ -225,6 +229,7 @@ pub(crate) fn first_message(stderr: &str) -> String {
 
 fn no_temporary_file(error: io::Error) -> RunError {
     RunError::Failed(format!(
-        "cannot write a temporary file: {error}; set TMPDIR to a writable folder"
+        "cannot write a temporary file in {}: {error}; set TMPDIR to a writable folder with room",
+        std::env::temp_dir().display()
     ))
 }

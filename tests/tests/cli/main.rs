@@ -3,6 +3,7 @@
 mod analyze;
 mod check;
 mod doctor;
+mod files;
 mod mark;
 mod sweep;
 mod tools;

@@ -36,7 +36,7 @@ pub(crate) struct Entry {
     /// `add jne 4*vfmadd231pd`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     signature: String,
-    target: String,
+    pub target: String,
     /// What made the figures: the compiler, or for a loop our own release.
     compiler: String,
     figures: BTreeMap<String, serde_json::Number>,

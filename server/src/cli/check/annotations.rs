@@ -7,16 +7,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::findings;
-use crate::cli::output::{FileReport, column};
+use crate::cli::output::{FileReport, column, escape};
 use crate::source::{LineIndex, Severity};
 
 /// Workflow commands, a line each.
 pub(super) fn github(file: &FileReport) -> String {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
+    let data = |text: &str| (escape::plain(text).replace('%', "%25")).replace('\n', "%0A");
     let path = data(&from_working_folder(&file.path))
         .replace(':', "%3A")
         .replace(',', "%2C");
@@ -80,7 +76,7 @@ pub(super) fn sarif(files: &[FileReport]) -> String {
             "results": results,
         }],
     });
-    format!("{log:#}\n")
+    escape::json(format!("{log:#}\n"))
 }
 
 /// Code hosts match paths from the root of the checkout, where CI runs.

@@ -6,29 +6,38 @@ use std::path::Path;
 use anyhow::{Context, Error, Result};
 
 use crate::analysis::baseline::{self, Baseline, Current, Entry};
+use crate::cli::files::{Destination, MayReplace};
 use crate::cli::output::{self, FileReport};
 use crate::cli::{Status, files, inputs};
-use crate::source::LineIndex;
+use crate::source::{LineIndex, decode};
 
 pub(super) fn read(path: &Path) -> Result<Baseline> {
-    Baseline::parse(&inputs::read(path)?)
-        .map_err(Error::msg)
-        .with_context(|| {
-            format!(
-                "{} is no baseline that --save-baseline wrote",
-                path.display()
-            )
-        })
+    parse(&inputs::read(path)?, path)
 }
 
-/// A baseline replaces only a baseline.
-pub(super) fn check_replaceable(path: &Path) -> Result<()> {
-    files::check_destination("--save-baseline", path)?;
-    if path.metadata().is_ok_and(|old| old.len() > 0) {
-        read(path)
-            .context("--save-baseline will not replace another kind of file; remove it first")?;
+fn parse(text: &str, path: &Path) -> Result<Baseline> {
+    Baseline::parse(text).map_err(Error::msg).with_context(|| {
+        format!(
+            "{} is no baseline that --save-baseline wrote",
+            path.display()
+        )
+    })
+}
+
+/// The file of `--save-baseline`, which must be new or a baseline.
+pub(super) fn destination(path: &Path) -> Result<Destination> {
+    let destination = Destination::of_flag("--save-baseline", path, MayReplace::Anything)?;
+    earlier(&destination.content()?, path)?;
+    Ok(destination)
+}
+
+/// The baseline that a save adds to.
+fn earlier(content: &[u8], path: &Path) -> Result<Baseline> {
+    if content.is_empty() {
+        return Ok(Baseline::default());
     }
-    Ok(())
+    parse(&decode(content).0, path)
+        .context("--save-baseline will not replace another kind of file; remove it first")
 }
 
 fn current(file: &FileReport) -> Vec<Current> {
@@ -82,16 +91,26 @@ fn under_old_path(homeless: &[&Entry], current: &[Current]) -> Vec<Entry> {
     homeless.iter().copied().filter(is_here).cloned().collect()
 }
 
-/// Files that were not checked keep their entries, as long as they exist.
-pub(super) fn save(files: &[FileReport], path: &Path) -> Result<()> {
-    let folder = files::folder_of(path)?;
-    let mut baseline = read(path).unwrap_or_default();
-    baseline.files.retain(|path, _| folder.join(path).exists());
-    for file in files {
-        let entries = current(file).into_iter().map(|now| now.entry).collect();
-        baseline.files.insert(key(file, &folder)?, entries);
-    }
-    files::replace(path, serde_json::to_string_pretty(&baseline)? + "\n")?;
+/// Files and targets that were not checked keep their entries, as long as the file exists.
+pub(super) fn save(files: &[FileReport], mut destination: Destination) -> Result<()> {
+    let path = destination.path().to_owned();
+    let folder = files::folder_of(&path)?;
+    destination.update(|content| {
+        let mut baseline = earlier(&content, &path)?;
+        baseline.files.retain(|path, _| folder.join(path).exists());
+        for file in files {
+            let entries = baseline.files.entry(key(file, &folder)?).or_default();
+            let targets = Vec::from_iter(file.reports.iter().flat_map(|report| &report.targets));
+            let current = Vec::from_iter(current(file).into_iter().map(|now| now.entry));
+            entries.retain(|old| {
+                !targets.contains(&&old.target)
+                    && current.iter().all(|now| now.target != old.target)
+            });
+            entries.extend(current);
+            entries.sort_by(|one, other| one.target.cmp(&other.target));
+        }
+        Ok((serde_json::to_string_pretty(&baseline)? + "\n").into())
+    })?;
     output::log(format_args!("Saved the baseline as {}.", path.display()));
     Ok(())
 }

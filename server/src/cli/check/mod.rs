@@ -71,9 +71,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         .as_deref()
         .map(baseline_file::read)
         .transpose()?;
-    if let Some(path) = &arguments.save_baseline {
-        baseline_file::check_replaceable(path)?;
-    }
+    let destination = (arguments.save_baseline.as_deref())
+        .map(baseline_file::destination)
+        .transpose()?;
     let batch = Batch {
         layers: arguments.flags.layers()?,
         cpus: &arguments.flags.cpu,
@@ -90,11 +90,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let has_budgets = files
         .iter()
         .any(|file| file.settings.budgets != Budgets::default());
-    match &arguments.save_baseline {
-        Some(path) if status == Status::Done => baseline_file::save(&files, path)?,
-        Some(path) => output::log(format_args!(
+    match destination {
+        Some(destination) if status == Status::Done => baseline_file::save(&files, destination)?,
+        Some(destination) => output::log(format_args!(
             "{} is not saved, as the check failed.",
-            path.display()
+            destination.path().display()
         )),
         None if !has_budgets && compared.is_none() => {
             output::log(

@@ -94,7 +94,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     if !arguments.in_place {
         output::print(result)?;
     } else if result != bytes {
-        files::replace(path, result)?;
+        files::Destination::at(path)?.write(result)?;
     }
     Ok(Status::Done)
 }

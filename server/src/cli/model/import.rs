@@ -1,7 +1,7 @@
 //! `model import`: keeping what the importer makes of uops.info's XML among the user's models.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
@@ -25,8 +25,7 @@ pub(super) fn run(file: &Path, cpu: Option<&str>, architecture: Option<&str>) ->
     let folder = files::folder_of(&path)?;
     std::fs::create_dir_all(&folder)
         .with_context(|| format!("cannot create {}", folder.display()))?;
-    let backup = back_up(&path, &import.text)?;
-    files::replace(&path, &import.text)?;
+    let backup = files::Destination::at(&path)?.write_with_backup(&import.text)?;
 
     let mut report = format!(
         "Imported {} of {} for {}: {} measured, {} from IACA\nSkipped {}{skipped}\nWrote {}\n",
@@ -47,18 +46,4 @@ pub(super) fn run(file: &Path, cpu: Option<&str>, architecture: Option<&str>) ->
     }
     output::print(report)?;
     Ok(Status::Done)
-}
-
-/// Copies a file that is about to change to the first free name of `PATH.1`, `PATH.2` and so on.
-fn back_up(path: &Path, new_text: &str) -> Result<Option<PathBuf>> {
-    if !path.is_file() || std::fs::read(path).is_ok_and(|old| old == new_text.as_bytes()) {
-        return Ok(None);
-    }
-    let mut names = (1..).map(|number| path.with_added_extension(number.to_string()));
-    let backup = names
-        .find(|name| name.symlink_metadata().is_err())
-        .context("no name is free")?;
-    std::fs::copy(path, &backup)
-        .with_context(|| format!("cannot keep a copy of {}", path.display()))?;
-    Ok(Some(backup))
 }

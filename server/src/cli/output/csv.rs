@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{FileReport, json, known};
+use super::{FileReport, escape, json, known};
 use crate::analysis::figures::caveat_names;
 use crate::analysis::kernels::Kernel;
 
@@ -135,7 +135,9 @@ fn figure(figure: Option<impl ToString>) -> String {
 
 pub(in crate::cli) fn record(cells: impl IntoIterator<Item: AsRef<str>>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let cells = cells.into_iter().map(|cell| as_text(cell.as_ref()));
+    let cells = cells
+        .into_iter()
+        .map(|cell| as_text(&escape::plain(cell.as_ref())));
     writer
         .write_record(cells)
         .expect("one record goes into memory");

@@ -8,6 +8,10 @@ use crate::analysis::assembly::{AssemblyReport, Loop};
 use crate::analysis::figures::{loop_title, rounded};
 use crate::source::printable;
 
+/// How every graph begins. An earlier graph, which may be replaced, is known by it.
+pub(in crate::cli) const START: &str =
+    "digraph dependencies {\n  node [shape=box, fontname=monospace];\n";
+
 #[derive(Default)]
 pub(in crate::cli) struct Graph {
     clusters: Vec<String>,
@@ -26,10 +30,7 @@ impl Graph {
     }
 
     pub fn text(&self) -> String {
-        format!(
-            "digraph dependencies {{\n  node [shape=box, fontname=monospace];\n{}}}\n",
-            self.clusters.concat()
-        )
+        format!("{START}{}}}\n", self.clusters.concat())
     }
 }
 

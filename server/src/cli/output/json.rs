@@ -19,10 +19,10 @@ pub(in crate::cli) const VERSION: u32 = 1;
 pub(in crate::cli) fn document(name: &str, entries: impl IntoIterator<Item: Display>) -> String {
     let indented = |entry| format!("\n{entry:#}").replace('\n', "\n    ");
     let entries: Vec<String> = entries.into_iter().map(indented).collect();
-    format!(
+    super::escape::json(format!(
         "{{\n  \"version\": {VERSION},\n  \"{name}\": [{}\n  ]\n}}\n",
         entries.join(",")
-    )
+    ))
 }
 
 /// As text, made a loop at a time: a tree of values for a large file takes ten times the memory.

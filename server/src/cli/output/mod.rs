@@ -2,6 +2,7 @@
 
 pub(super) mod csv;
 pub(super) mod dot;
+pub(super) mod escape;
 pub(super) mod json;
 mod loops;
 mod ports;
@@ -138,10 +139,11 @@ pub(super) fn print_styled(result: impl Display) -> Result<()> {
 /// Stripping first, in place of while writing, keeps a large table to one system call.
 fn fit_for(stream: &impl anstream::stream::RawStream, styled: impl Display) -> String {
     let styled = styled.to_string();
-    match anstream::AutoStream::choice(stream) {
+    let text = match anstream::AutoStream::choice(stream) {
         anstream::ColorChoice::Never => anstream::adapter::strip_str(&styled).to_string(),
         _ => styled,
-    }
+    };
+    escape::without_runner_commands(&text).into_owned()
 }
 
 /// A reader that has seen enough, as `head` has, is no error.
@@ -154,7 +156,7 @@ fn write_result(mut stdout: impl Write, result: &[u8]) -> Result<()> {
 
 /// Writes a line to standard error.
 pub(super) fn log(line: impl Display) {
-    log_styled(format_args!("{line}\n"));
+    log_styled(escape::plain(&format!("{line}\n")));
 }
 
 /// Writes to standard error, where a failure has nowhere to be reported.

@@ -1,5 +1,6 @@
 //! `sweep`: one file's resources for every combination of macros, build options and targets.
 
+mod out_file;
 pub(super) mod plan;
 mod plot;
 mod results;
@@ -13,13 +14,15 @@ use anyhow::{Context, Error, Result, ensure};
 use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::Status;
+use super::files::{Destination, MayReplace};
 use super::flags::SettingFlags;
 use super::output::{self, Format, counted};
 use super::parallel::Jobs;
-use super::{Status, files};
 use crate::analysis::sweep::{self, Build, Combination};
 use crate::source::{Code, Severity, printable};
 use crate::toolchain::Cancel;
+use out_file::OutFile;
 use plan::Plan;
 use results::Results;
 
@@ -39,7 +42,7 @@ pub(super) struct Arguments {
     /// A name for this sweep, put in each row of CSV and in JSON
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
-    /// Leave out the header of CSV, to append to a file
+    /// Leave out the header of CSV; with --out, append to that file
     #[arg(long)]
     no_header: bool,
     /// Write the rows to this file, as they finish
@@ -76,8 +79,13 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    check_destinations(arguments)?;
     let plan = Plan::new(arguments)?;
+    let results = Results {
+        plan: &plan,
+        format: arguments.format(),
+        header: !arguments.no_header,
+    };
+    let (mut out, plot) = destinations(arguments, &results)?;
     let combinations = share_of(plan.combinations().map_err(Error::msg)?, arguments.shard);
     plan.unused_macros()
         .for_each(|name| output::log(format_args!("warning: the file never mentions `{name}`")));
@@ -87,19 +95,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.dry_run {
         return Ok(Status::Done);
     }
-    let results = Results {
-        plan: &plan,
-        format: arguments.format(),
-        header: !arguments.no_header,
-    };
-    let builds = build_all(&combinations, &results, arguments)?;
+    let builds = build_all(&combinations, &results, &arguments.jobs, out.as_mut())?;
+    ensure!(
+        !builds.is_empty() || combinations.is_empty(),
+        "interrupted before the first row, so no rows were written or replaced"
+    );
     let rows = sweep::rows(builds.values());
-    match &arguments.out {
-        Some(path) => files::replace(path, results.text(&rows))?,
+    match &mut out {
+        Some(out) => out.write(results.text(&rows))?,
         None => output::print(results.text(&rows))?,
     }
-    if let Some(path) = &arguments.plot {
-        files::replace(path, plot::svg(&rows, &plan.title()))?;
+    if let Some(mut plot) = plot {
+        plot.write(plot::svg(&rows, &plan.title()))?;
     }
     if results.format != Format::Json {
         log_warnings(builds.values());
@@ -127,27 +134,39 @@ impl Arguments {
     }
 }
 
-fn check_destinations(arguments: &Arguments) -> Result<()> {
-    let mut taken = BTreeSet::new();
-    for (flag, path) in [
-        ("--out", &arguments.out),
-        ("--plot", &arguments.plot),
-        ("--save", &arguments.save),
-    ] {
-        let Some(path) = path else { continue };
-        files::check_destination(flag, path)?;
+/// The files of `--out` and `--plot`. They and that of `--save` are checked before any is written.
+fn destinations(
+    arguments: &Arguments,
+    results: &Results,
+) -> Result<(Option<OutFile>, Option<Destination>)> {
+    let may_replace = MayReplace::Nothing.unless_forced(arguments.force);
+    let appends = arguments.no_header && results.format == Format::Csv && !arguments.force;
+    let out = arguments.out.as_deref().map(|path| match appends {
+        true => OutFile::appending(path, &results.csv_header()),
+        false => OutFile::replacing(path, may_replace),
+    });
+    let of_flag = |flag, path: &Option<PathBuf>| {
+        let destination = |path| Destination::of_flag(flag, path, may_replace);
+        path.as_deref().map(destination).transpose()
+    };
+    let (out, plot) = (out.transpose()?, of_flag("--plot", &arguments.plot)?);
+    of_flag("--save", &arguments.save)?;
+    let mut taken = Vec::from_iter(
+        arguments
+            .save
+            .as_deref()
+            .into_iter()
+            .chain([&*arguments.file]),
+    );
+    for file in out.iter().map(|out| &out.destination).chain(&plot) {
         ensure!(
-            arguments.force || !path.is_file(),
-            "{} exists; pass --force to replace it",
-            path.display()
+            !taken.iter().any(|other| file.is_file_at(other)),
+            "{} is named twice; give each flag a file of its own",
+            file.path().display()
         );
-        ensure!(
-            taken.insert(std::path::absolute(path)?),
-            "{} is named twice; give {flag} another file",
-            path.display()
-        );
+        taken.push(file.path());
     }
-    Ok(())
+    Ok((out, plot))
 }
 
 /// Deals the combinations out in turn, as neighbours take about as long. Prints the count.
@@ -169,7 +188,8 @@ fn share_of(all: Vec<Combination>, shard: Option<(usize, usize)>) -> Vec<Combina
 fn build_all(
     combinations: &[Combination],
     results: &Results,
-    arguments: &Arguments,
+    jobs: &Jobs,
+    out: Option<&mut OutFile>,
 ) -> Result<BTreeMap<usize, Build>> {
     let cancel = cancel_on_signal().context("cannot listen for interrupts")?;
     let work = |combination: &Combination| {
@@ -179,30 +199,26 @@ fn build_all(
     let mut builds = BTreeMap::new();
     let mut next_write = Instant::now();
     let mut written = Ok(());
-    let rewritable = arguments
-        .out
-        .as_ref()
-        .filter(|path| path.is_file() || !path.exists());
-    arguments
-        .jobs
-        .as_they_finish(combinations, work, |place, build| {
-            let Some(build) = build else { return };
-            builds.insert(place, build);
-            // A new row can unmark old ones, so the file is written whole, which even SIGKILL leaves
-            // valid. Once it is large, that gets at most a tenth of the time.
-            let now = Instant::now();
-            if let Some(path) =
-                rewritable.filter(|_| written.is_ok() && (builds.len() < 500 || now >= next_write))
-            {
-                written = files::replace(path, results.text(&sweep::rows(builds.values())));
-                written
-                    .iter()
-                    .for_each(|()| next_write = now + now.elapsed() * 10);
-                if written.is_err() {
-                    cancel.cancel();
-                }
+    let mut rewritable = out.filter(|out| !out.destination.is_stream());
+    jobs.as_they_finish(combinations, work, |place, build| {
+        let Some(build) = build else { return };
+        builds.insert(place, build);
+        // A new row can unmark old ones, so the file is written whole, which even SIGKILL leaves
+        // valid. Once it is large, that gets at most a tenth of the time.
+        let now = Instant::now();
+        if let Some(out) = rewritable
+            .as_mut()
+            .filter(|_| written.is_ok() && (builds.len() < 500 || now >= next_write))
+        {
+            written = out.write(results.text(&sweep::rows(builds.values())));
+            written
+                .iter()
+                .for_each(|()| next_write = now + now.elapsed() * 10);
+            if written.is_err() {
+                cancel.cancel();
             }
-        });
+        }
+    });
     written.map(|()| builds)
 }
 

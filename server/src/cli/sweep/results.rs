@@ -25,14 +25,16 @@ impl Results<'_> {
         }
     }
 
-    fn csv(&self, rows: &[Row]) -> String {
+    pub fn csv_header(&self) -> String {
         let start = ["label", "path"]
             .into_iter()
             .chain(self.plan.macros())
             .chain(["options"]);
-        let header = self
-            .header
-            .then(|| csv::record(start.chain(csv::KERNEL_COLUMNS).chain(["best", "error"])));
+        csv::record(start.chain(csv::KERNEL_COLUMNS).chain(["best", "error"]))
+    }
+
+    fn csv(&self, rows: &[Row]) -> String {
+        let header = self.header.then(|| self.csv_header());
         let record = |row: &Row| {
             let combination = &row.build.combination;
             let mut cells = vec![

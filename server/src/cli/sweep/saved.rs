@@ -81,7 +81,7 @@ impl Saved {
             .and_then(|()| saved.apply_settings(path, &mut layers))
             .map_err(Error::msg)
             .context("a saved sweep is trusted no more than kernel-lens.toml")?;
-        files::replace(path, toml::to_string(&saved)?)
+        files::Destination::at(path)?.write(toml::to_string(&saved)?)
     }
 
     /// As layers do: some lists add up, and other values replace.
