@@ -6,7 +6,7 @@ use kernel_lens_tests::root;
 use regex::Regex;
 
 /// A module may import those of the layers after its own, and the tests' `fuzzing`.
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 10] = [
     &["cli"],
     &["lsp"],
     &["ide"],
@@ -15,7 +15,8 @@ const LAYERS: [&[&str]; 9] = [
     &["project"],
     &["gpu", "cpu"],
     &["asm", "toolchain"],
-    &["config", "source"],
+    &["config"],
+    &["source"],
 ];
 
 fn sources(folder: &Path) -> Vec<(String, String)> {

@@ -6,7 +6,7 @@ use super::kernels::Kernel;
 use super::{Caveat, Report, Snapshot};
 use crate::config::Budgets;
 use crate::cpu::Cycles;
-use crate::source::{Code, Diagnostic, LineIndex, Severity};
+use crate::source::{Code, Diagnostic, Severity};
 
 pub(super) fn diagnostics(snapshot: &Snapshot, report: &Report) -> Vec<Diagnostic> {
     let settings = &snapshot.settings;
@@ -21,13 +21,12 @@ pub(super) fn diagnostics(snapshot: &Snapshot, report: &Report) -> Vec<Diagnosti
         diagnostics.extend(kernel_findings(kernel, budgets).map(diagnostic));
     }
     if let Some(assembly) = &report.assembly {
-        let lines = std::cell::LazyCell::new(|| LineIndex::new(&snapshot.text));
         for found in &assembly.loops {
             let most = settings.budgets_at(found.last_line).max_cycles;
             if let Some((severity, message)) =
                 most.and_then(|most| loop_finding(found, assembly.core.name, most))
             {
-                let range = lines.trimmed_range(found.first_line);
+                let range = snapshot.text.trimmed_range(found.first_line);
                 diagnostics.push(Diagnostic::new(range, severity, Code::Budget, message));
             }
         }

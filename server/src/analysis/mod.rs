@@ -18,7 +18,7 @@ pub(crate) use snapshot::{Options, Snapshot};
 pub(crate) use crate::project::Language;
 
 use crate::config::Problem;
-use crate::source::{Code, Diagnostic, LineIndex, Severity};
+use crate::source::{Code, Diagnostic, Line, Severity, Text};
 use crate::toolchain::Cancel;
 
 /// The state kept for one document: tool results, and what did not change since the last text.
@@ -71,13 +71,9 @@ impl Analyzer {
     }
 }
 
-fn config_diagnostics(problems: &[Problem], text: &str) -> Vec<Diagnostic> {
-    if problems.is_empty() {
-        return Vec::new();
-    }
-    let lines = LineIndex::new(text);
+fn config_diagnostics(problems: &[Problem], text: &Text) -> Vec<Diagnostic> {
     let diagnostic = |problem: &Problem| {
-        let range = lines.trimmed_range(problem.line.unwrap_or(0));
+        let range = text.trimmed_range(problem.line.unwrap_or(Line::FIRST));
         Diagnostic::new(range, Severity::Warning, Code::Config, &problem.message)
     };
     problems.iter().map(diagnostic).collect()

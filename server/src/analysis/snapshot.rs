@@ -7,13 +7,13 @@ use std::sync::Arc;
 use crate::config::{Problem, Settings};
 use crate::cpu::Spread;
 use crate::project::Language;
-use crate::source::Files;
+use crate::source::{Files, Line, Text};
 
 #[derive(Clone)]
 pub(crate) struct Snapshot {
     /// Absolute. The file need not exist.
     pub path: PathBuf,
-    pub text: Arc<str>,
+    pub text: Text,
     pub language: Language,
     pub settings: Arc<Settings>,
     pub problems: Vec<Problem>,
@@ -28,8 +28,8 @@ pub(crate) struct Options {
     pub interactive: bool,
     /// Fold kernels' instructions and live registers onto source lines.
     pub kernel_lines: bool,
-    /// 0-based lines to analyse together as one region.
-    pub lines: Vec<RangeInclusive<u32>>,
+    /// Lines to analyse together as one region.
+    pub lines: Vec<RangeInclusive<Line>>,
     pub spread: Spread,
 }
 

@@ -6,7 +6,7 @@ use super::Isa;
 use super::expression::{Rules, number};
 use super::program::{ByteMarker, Program};
 use super::text::{is_identifier_byte, lowered, runs, split_word, strip_prefix_in_any_case};
-use crate::source::{LineIndex, Range};
+use crate::source::{Line, Range, Text};
 
 pub(crate) const BEGIN_VALUE: i64 = 111;
 pub(crate) const END_VALUE: i64 = 222;
@@ -115,7 +115,7 @@ pub(crate) struct CommentMarker<'a> {
 }
 
 /// The comments of a text that are markers, in order.
-pub(crate) fn comment_markers<'a>(text: &'a str, lines: &LineIndex<'a>) -> Vec<CommentMarker<'a>> {
+pub(crate) fn comment_markers(text: &Text) -> Vec<CommentMarker<'_>> {
     let mut markers = Vec::new();
     for (word, style) in [
         ("OSACA-", MarkerStyle::Osaca),
@@ -123,9 +123,9 @@ pub(crate) fn comment_markers<'a>(text: &'a str, lines: &LineIndex<'a>) -> Vec<C
     ] {
         let mut last_line = None;
         for at in memmem::find_iter(text.as_bytes(), word) {
-            let position = lines.position(at);
+            let position = text.position(at);
             if last_line.replace(position.line) != Some(position.line) {
-                let (before, rest) = lines.line(position.line).split_at(position.column as usize);
+                let (before, rest) = text.line(position.line).split_at(position.column as usize);
                 markers.extend(comment_marker(before, rest, position.line, style));
             }
         }
@@ -137,7 +137,7 @@ pub(crate) fn comment_markers<'a>(text: &'a str, lines: &LineIndex<'a>) -> Vec<C
 fn comment_marker<'a>(
     before: &str,
     from_word: &'a str,
-    line: u32,
+    line: Line,
     style: MarkerStyle,
 ) -> Option<CommentMarker<'a>> {
     let leader = before.trim_ascii_end();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::flow::Flow;
 use super::{Isa, Syntax};
-use crate::source::{Diagnostic, Range};
+use crate::source::{Diagnostic, Line, Range};
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -47,7 +47,7 @@ pub(crate) struct Origin {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
     pub parent: Option<u32>,
-    pub line: u32,
+    pub line: Line,
     /// Which run through that line this is, from 0.
     pub expansion: u32,
 }
@@ -165,7 +165,7 @@ impl Program {
     }
 
     /// The innermost line of the file that an origin comes through.
-    pub fn written_line(&self, origin: Origin) -> u32 {
+    pub fn written_line(&self, origin: Origin) -> Line {
         let innermost = self.frames_of(origin).next();
         innermost.map_or(origin.range.start.line, |frame| frame.line)
     }
@@ -188,7 +188,7 @@ impl Program {
     }
 
     /// Moves everything to the lines that it has after an edit.
-    pub fn move_lines(&mut self, moved: impl Fn(u32) -> u32) {
+    pub fn move_lines(&mut self, moved: impl Fn(Line) -> Line) {
         let statements = self.statements.iter_mut().map(|it| &mut it.origin);
         let labels = self.labels.iter_mut().map(|it| &mut it.origin);
         let markers = self.markers.iter_mut();

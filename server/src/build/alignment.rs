@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp};
 
 use crate::source::c::Source;
-use crate::source::{Position, Range};
+use crate::source::{Line, Position, Range};
 
 /// Past this, what lies between the first and the last change counts as replaced.
 const MOST_DIFF_TIME: Duration = Duration::from_millis(50);
@@ -41,7 +41,7 @@ impl Alignment {
     }
 
     /// `None` when most of the line is gone.
-    pub fn line(&self, line: u32) -> Option<u32> {
+    pub fn line(&self, line: Line) -> Option<Line> {
         let Some(places) = &self.0 else {
             return Some(line);
         };
@@ -75,7 +75,7 @@ impl Alignment {
                 column: new.column + (position.column - old.column),
             },
             Some((old, new)) => Position {
-                line: new.line + (position.line - old.line),
+                line: new.line.down(position.line.lines_below(old.line)),
                 ..position
             },
             None => position,
@@ -101,7 +101,9 @@ mod tests {
             "float x = a * b;\ngone(1, 2);\ny = x;",
             "// new\nfloat w = 0;\nfloat x = a * b;\n\n\ny = x + 1;",
         );
-        let lines: Vec<_> = (0..3).map(|line| alignment.line(line)).collect();
+        let lines: Vec<_> = (0..3)
+            .map(|index| alignment.line(Line::from_index(index)).map(Line::index))
+            .collect();
         assert_eq!(lines, [Some(2), None, Some(5)]);
     }
 
@@ -109,8 +111,8 @@ mod tests {
     fn ranges_follow_their_tokens() {
         let alignment = align("a = bad;", "\n/* c */ a = bad;");
         assert_eq!(
-            alignment.range(Range::in_line(0, 4, 7)),
-            Range::in_line(1, 12, 15)
+            alignment.range(Range::in_line(Line::FIRST, 4, 7)),
+            Range::in_line(Line::from_index(1), 12, 15)
         );
     }
 }

@@ -1,7 +1,7 @@
 //! What a back end compiles. It holds its texts, so later edits do not reach a running job.
 
+use crate::source::Text;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use crate::project::Language;
 
@@ -9,7 +9,7 @@ use crate::project::Language;
 pub(crate) struct Program {
     /// Absolute. The file need not exist.
     pub path: PathBuf,
-    pub text: Arc<str>,
+    pub text: Text,
     /// These stand in for the files on disk.
     pub headers: Vec<Header>,
     pub options: ProgramOptions,
@@ -20,7 +20,7 @@ pub(crate) struct Header {
     pub path: PathBuf,
     /// The same for every path that leads to one file, which `#pragma once` must see as one.
     pub identity: PathBuf,
-    pub text: Arc<str>,
+    pub text: Text,
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -14,6 +14,7 @@ use super::parallel::Jobs;
 use super::{Status, concat};
 use crate::analysis::Options;
 use crate::cpu::Spread;
+use crate::source::Line;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -31,7 +32,7 @@ pub(super) struct Arguments {
     concat: bool,
     /// Analyse these lines of assembly as one region: 10-20, or a list such as 10-14,17,20-22
     #[arg(long, value_name = "A-B", value_delimiter = ',', value_parser = line_range)]
-    lines: Vec<RangeInclusive<u32>>,
+    lines: Vec<RangeInclusive<Line>>,
     /// Spread micro-ops evenly over their ports, in place of optimally
     #[arg(long)]
     fixed: bool,

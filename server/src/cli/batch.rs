@@ -12,6 +12,7 @@ use super::parallel::Jobs;
 use super::{Status, inputs};
 use crate::analysis::{Analyzer, Language, Options, Report, Snapshot};
 use crate::config::Layers;
+use crate::source::Text;
 use crate::source::{Code, Diagnostic, Range, Severity};
 use crate::toolchain::Cancel;
 
@@ -46,7 +47,7 @@ impl Batch<'_> {
     }
 
     fn analyze_path(&self, path: &Path) -> Result<FileReport> {
-        let snapshot = |text: &str| inputs::snapshot(path, text, &self.layers, &self.options);
+        let snapshot = |text: &Text| inputs::snapshot(path, text, &self.layers, &self.options);
         let (snapshot, reports) = match inputs::read(path) {
             Ok(text) => {
                 let snapshot = snapshot(&text)?;
@@ -66,7 +67,7 @@ impl Batch<'_> {
                     message,
                 )];
                 (
-                    snapshot("")?,
+                    snapshot(&Text::default())?,
                     vec![Report {
                         diagnostics,
                         ..Report::default()

@@ -9,7 +9,7 @@ use super::batch::Batch;
 use super::output::FileReport;
 use super::{files, inputs};
 use crate::analysis::{Analyzer, Language, Report};
-use crate::source::{Code, LineIndex, Range};
+use crate::source::{Code, Line, Range, Text};
 use crate::toolchain::Cancel;
 
 /// A report for each file, in that file's own lines.
@@ -19,12 +19,12 @@ pub(super) fn analyze(paths: &[PathBuf], batch: &Batch) -> Result<Vec<FileReport
         .collect::<Result<Vec<_>>>()?;
     let mut texts = Vec::new();
     let mut first_lines = Vec::new();
-    let mut line = 0;
+    let mut line = Line::FIRST;
     for path in &paths {
         // The empty line keeps a backslash at the end of one file from taking in the next.
-        let text = inputs::read(path)? + "\n\n";
+        let text = Text::new(inputs::read(path)?.to_string() + "\n\n");
         first_lines.push(line);
-        line += LineIndex::new(&text).len() - 1;
+        line = line.down(text.last_line().index());
         texts.push(text);
     }
     let is_kernel_file = |path: &&PathBuf| Language::of_path(path).is_some();
@@ -33,7 +33,8 @@ pub(super) fn analyze(paths: &[PathBuf], batch: &Batch) -> Result<Vec<FileReport
         .rfind(is_kernel_file)
         .or(paths.last())
         .context("there is no file to join")?;
-    let mut snapshot = inputs::snapshot(main, &texts.concat(), &batch.layers, &batch.options)?;
+    let joined = Text::new(texts.iter().map(Text::as_str).collect::<String>());
+    let mut snapshot = inputs::snapshot(main, &joined, &batch.layers, &batch.options)?;
     ensure!(
         snapshot.language != Language::Assembly,
         "--concat joins GPU sources; leave it out for assembly"
@@ -47,9 +48,9 @@ pub(super) fn analyze(paths: &[PathBuf], batch: &Batch) -> Result<Vec<FileReport
         }
     }
     let whole = Analyzer::default().finish(&snapshot, &Cancel::default());
-    let part = |((path, text), report): ((&PathBuf, String), Report)| FileReport {
+    let part = |((path, text), report): ((&PathBuf, Text), Report)| FileReport {
         path: path.display().to_string(),
-        text: text.into(),
+        text,
         settings: snapshot.settings.clone(),
         problems: Vec::new(),
         reports: vec![report],
@@ -62,23 +63,23 @@ pub(super) fn analyze(paths: &[PathBuf], batch: &Batch) -> Result<Vec<FileReport
         .collect())
 }
 
-fn split(whole: Report, paths: &[PathBuf], first_lines: &[u32]) -> Vec<Report> {
+fn split(whole: Report, paths: &[PathBuf], first_lines: &[Line]) -> Vec<Report> {
     // Moves a range into its own file's lines, and tells which file that is.
     let place = |range: &mut Range| {
         let part = first_lines.partition_point(|&first| first <= range.start.line) - 1;
-        range.start.line -= first_lines[part];
-        range.end.line = range.end.line.saturating_sub(first_lines[part]);
+        range.start.line = range.start.line.up(first_lines[part].index());
+        range.end.line = range.end.line.up(first_lines[part].index());
         part
     };
     let mut parts = vec![Report::default(); paths.len()];
     for mut kernel in whole.kernels {
         let part = place(&mut kernel.range);
-        let own = first_lines[part]..first_lines.get(part + 1).copied().unwrap_or(u32::MAX);
+        let own = first_lines[part]..first_lines.get(part + 1).copied().unwrap_or(Line::MAX);
         kernel.lines.retain(|line| own.contains(&line.line));
         kernel
             .lines
             .iter_mut()
-            .for_each(|line| line.line -= own.start);
+            .for_each(|line| line.line = line.line.up(own.start.index()));
         parts[part].kernels.push(kernel);
     }
     for mut diagnostic in whole.diagnostics {
@@ -91,9 +92,9 @@ fn split(whole: Report, paths: &[PathBuf], first_lines: &[u32]) -> Vec<Report> {
         }
         if matches!(diagnostic.code, Code::Spill | Code::Scratch) {
             diagnostic.message = with_own_lines(&diagnostic.message, |line| {
-                let mut range = Range::in_line(line - 1, 0, 0);
+                let mut range = Range::in_line(line, 0, 0);
                 let part = place(&mut range);
-                format!("{} of {}", range.start.line + 1, paths[part].display())
+                format!("{} of {}", range.start.line, paths[part].display())
             });
         }
         parts[place(&mut diagnostic.range)]
@@ -104,11 +105,14 @@ fn split(whole: Report, paths: &[PathBuf], first_lines: &[u32]) -> Vec<Report> {
 }
 
 /// Rewrites the number in each `line N` of a message.
-fn with_own_lines(message: &str, rewrite: impl Fn(u32) -> String) -> String {
+fn with_own_lines(message: &str, rewrite: impl Fn(Line) -> String) -> String {
     let parts = message.split("line ").enumerate().map(|(index, part)| {
         let rest = part.trim_start_matches(|digit: char| digit.is_ascii_digit());
-        match part[..part.len() - rest.len()].parse() {
-            Ok(line) if index > 0 && line > 0 => rewrite(line) + rest,
+        match part[..part.len() - rest.len()]
+            .parse()
+            .map(Line::from_number)
+        {
+            Ok(Some(line)) if index > 0 => rewrite(line) + rest,
             _ => part.to_owned(),
         }
     });

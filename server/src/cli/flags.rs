@@ -5,6 +5,7 @@ use clap::Args;
 use serde_json::Value;
 
 use crate::config::Layers;
+use crate::source::Line;
 
 /// For commands that compile.
 #[derive(Args)]
@@ -125,11 +126,12 @@ impl AnalysisFlags {
     }
 }
 
-/// From 1-based lines to 0-based ones. OSACA writes `A:B` too.
-pub(super) fn line_range(text: &str) -> Result<std::ops::RangeInclusive<u32>, &'static str> {
+/// Reads `A-B`. OSACA writes `A:B` too.
+pub(super) fn line_range(text: &str) -> Result<std::ops::RangeInclusive<Line>, &'static str> {
     let (first, last) = text.split_once(['-', ':']).unwrap_or((text, text));
-    match (first.trim().parse::<u32>(), last.trim().parse::<u32>()) {
-        (Ok(first), Ok(last)) if 1 <= first && first <= last => Ok(first - 1..=last - 1),
+    let line = |text: &str| Line::from_number(text.trim().parse().ok()?);
+    match (line(first), line(last)) {
+        (Some(first), Some(last)) if first <= last => Ok(first..=last),
         _ => Err("give a line, or the first and last as in 10-20; lines count from 1"),
     }
 }

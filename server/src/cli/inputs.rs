@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::analysis::{Language, Options, Snapshot};
 use crate::config::Layers;
-use crate::source::{Disk, MAX_FILE_BYTES, decode};
+use crate::source::{Disk, MAX_FILE_BYTES, Text};
 
 /// The files that the paths name, in order. What could not be walked is an error in its place.
 pub(super) fn expand(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
@@ -73,8 +73,8 @@ fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn read(path: &Path) -> Result<String> {
-    let text = decode(&read_bytes(path)?).0;
+pub(super) fn read(path: &Path) -> Result<Text> {
+    let text = Text::decode(&read_bytes(path)?);
     // A stray NUL costs one line. Object files and executables have many in their first bytes.
     let zeros = text.bytes().take(256).filter(|&byte| byte == 0).count();
     ensure!(
@@ -88,7 +88,7 @@ pub(super) fn read(path: &Path) -> Result<String> {
 /// A stream counts as a file in the working folder, for its settings and includes.
 pub(super) fn snapshot(
     path: &Path,
-    text: &str,
+    text: &Text,
     layers: &Layers,
     options: &Options,
 ) -> Result<Snapshot> {
@@ -102,7 +102,7 @@ pub(super) fn snapshot(
     Ok(Snapshot {
         language: Language::detect(&path, text),
         path,
-        text: text.into(),
+        text: text.clone(),
         settings: Arc::new(resolved.settings),
         problems: resolved.problems,
         files: Arc::new(Disk),

@@ -6,13 +6,14 @@ use memchr::memmem;
 
 use super::layer::{Entry, Layer, Source};
 use super::{Resolved, flags, table};
+use crate::source::{Line, Text};
 
 const TAGS: [&str; 2] = ["kernel-lens:", "KERNEL-LENS:"];
 
 /// For all of a file's comments together. Far above any real use, it bounds each keystroke's work.
 const MOST_BYTES: usize = 32 << 10;
 
-pub(super) fn apply(text: &str, folder: &Path, resolved: &mut Resolved) {
+pub(super) fn apply(text: &Text, folder: &Path, resolved: &mut Resolved) {
     let layer = Layer {
         source: Source::Comment,
         folder,
@@ -49,37 +50,32 @@ pub(super) fn apply(text: &str, folder: &Path, resolved: &mut Resolved) {
     });
     layer.apply(first, resolved);
     for entry in later {
-        let above = (entry.line.unwrap_or(0), resolved.settings.budgets.clone());
+        let above = (
+            entry.line.unwrap_or(Line::FIRST),
+            resolved.settings.budgets.clone(),
+        );
         resolved.settings.budgets_above.push(above);
         layer.apply([entry], resolved);
     }
 }
 
 /// The line of each comment that starts with the tag, and what follows the tag.
-fn comments(text: &str) -> impl Iterator<Item = (u32, &str)> {
+fn comments(text: &Text) -> impl Iterator<Item = (Line, &str)> {
     let bytes = text.as_bytes();
     let mut tags: Vec<usize> = TAGS
         .iter()
         .flat_map(|tag| memmem::find_iter(bytes, tag))
         .collect();
     tags.sort_unstable();
-    let (mut line, mut read_to) = (0, 0);
+    let mut read_to = 0;
     tags.into_iter().filter_map(move |tag| {
         let passed = text.get(read_to..tag)?;
-        line += line_ends(passed);
-        read_to = memchr::memchr2(b'\n', b'\r', &bytes[tag..]).map_or(text.len(), |end| tag + end);
-        let before = passed.rsplit(['\n', '\r']).next()?;
+        let line = text.position(tag).line;
+        read_to = memchr::memchr(b'\n', &bytes[tag..]).map_or(text.len(), |end| tag + end);
+        let before = passed.rsplit('\n').next()?;
         let content = &text[tag + TAGS[0].len()..read_to];
         opens_comment(before).then(|| (line, content.split("*/").next().unwrap_or(content)))
     })
-}
-
-/// LF, CRLF and a lone CR each end a line.
-pub(super) fn line_ends(text: &str) -> u32 {
-    let bytes = text.as_bytes();
-    let lone_returns =
-        memchr::memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
-    (memchr::memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u32
 }
 
 /// Whether the start of a line ends with the opening of a comment, outside any string.

@@ -11,7 +11,8 @@ use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::layer::{Entry, Layer, Source};
-use super::{Resolved, comment, table};
+use super::{Resolved, table};
+use crate::source::{Line, Text};
 
 pub(super) const VERSION: u64 = 1;
 const MOST_BYTES: u64 = 64 << 10;
@@ -23,8 +24,8 @@ const MOST_BAD_LINES: usize = 10;
 struct ConfigFile {
     entries: Vec<Entry>,
     overrides: Vec<Override>,
-    /// By 0-based line.
-    complaints: Vec<(u32, String)>,
+
+    complaints: Vec<(Line, String)>,
 }
 
 struct Override {
@@ -57,7 +58,7 @@ pub(super) fn apply(path: &Path, source: Source, analysed: &Path, resolved: &mut
     true
 }
 
-pub(super) fn apply_text(text: String, layer: Layer, analysed: &Path, resolved: &mut Resolved) {
+pub(super) fn apply_text(text: Text, layer: Layer, analysed: &Path, resolved: &mut Resolved) {
     let file = parsed(text);
     for (line, complaint) in &file.complaints {
         layer.complain(Some(*line), complaint, resolved);
@@ -69,22 +70,19 @@ pub(super) fn apply_text(text: String, layer: Layer, analysed: &Path, resolved: 
     }
 }
 
-fn read(path: &Path, metadata: &std::fs::Metadata) -> io::Result<String> {
+fn read(path: &Path, metadata: &std::fs::Metadata) -> io::Result<Text> {
     if !metadata.is_file() || metadata.len() > MOST_BYTES {
         return Err(io::Error::other(
             "it must be a regular file of at most 64 KiB",
         ));
     }
-    Ok(encoding_rs::UTF_8
-        .decode(&std::fs::read(path)?)
-        .0
-        .into_owned())
+    Ok(Text::decode(&std::fs::read(path)?))
 }
 
 /// Reading a file on each edit is cheap and never stale; compiling its globs is not cheap.
-fn parsed(text: String) -> Arc<ConfigFile> {
+fn parsed(text: Text) -> Arc<ConfigFile> {
     const KEPT: NonZeroUsize = NonZeroUsize::new(16).unwrap();
-    static CACHE: LazyLock<Mutex<LruCache<String, Arc<ConfigFile>>>> =
+    static CACHE: LazyLock<Mutex<LruCache<Text, Arc<ConfigFile>>>> =
         LazyLock::new(|| Mutex::new(LruCache::new(KEPT)));
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
     cache
@@ -93,14 +91,14 @@ fn parsed(text: String) -> Arc<ConfigFile> {
 }
 
 struct Parser<'a> {
-    text: &'a str,
+    text: &'a Text,
     file: ConfigFile,
 }
 
 impl Parser<'_> {
     fn parse(text: &str) -> ConfigFile {
         let mut file = ConfigFile::default();
-        let text = &without_bad_lines(text, &mut file.complaints);
+        let text = &Text::new(without_bad_lines(text, &mut file.complaints));
         let Ok(document) = DeTable::parse(text) else {
             return file;
         };
@@ -124,8 +122,8 @@ impl Parser<'_> {
         parser.file
     }
 
-    fn line(&self, offset: usize) -> u32 {
-        comment::line_ends(&self.text[..self.text.floor_char_boundary(offset)])
+    fn line(&self, offset: usize) -> Line {
+        self.text.position(offset).line
     }
 
     fn complain(&mut self, offset: usize, complaint: String) {
@@ -196,7 +194,7 @@ impl Parser<'_> {
 }
 
 /// Empties the lines that are not TOML, so that the others apply.
-fn without_bad_lines(text: &str, complaints: &mut Vec<(u32, String)>) -> String {
+fn without_bad_lines(text: &str, complaints: &mut Vec<(Line, String)>) -> String {
     let mut text = text.to_owned();
     for _ in 0..MOST_BAD_LINES {
         let Err(error) = DeTable::parse(&text) else {
@@ -205,7 +203,7 @@ fn without_bad_lines(text: &str, complaints: &mut Vec<(u32, String)>) -> String 
         let at = text.floor_char_boundary(error.span().unwrap_or_default().start);
         let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
         complaints.push((
-            comment::line_ends(&text[..start]),
+            Text::new(&text[..start]).last_line(),
             format!("this is not valid TOML: {}", error.message()),
         ));
         // Without their header, the keys below would apply where they were not meant to.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Problem, Resolved, table, value};
+use crate::source::Line;
 
 /// More than this from one file would only bury the first.
 const MOST_PROBLEMS: usize = 100;
@@ -14,8 +15,8 @@ pub(super) struct Entry {
     /// With dots between groups.
     pub key: String,
     pub value: Value,
-    /// 0-based, in the layer's own file.
-    pub line: Option<u32>,
+    /// In the layer's own file.
+    pub line: Option<Line>,
 }
 
 impl Entry {
@@ -83,12 +84,10 @@ impl Layer<'_> {
         format!("unknown setting `{key}`; the nearest is `{nearest}`")
     }
 
-    pub fn complain(self, line: Option<u32>, complaint: &str, resolved: &mut Resolved) {
+    pub fn complain(self, line: Option<Line>, complaint: &str, resolved: &mut Resolved) {
         let message = match (self.source, line) {
             (Source::UserFile(file) | Source::ProjectFile(file), line) => {
-                let line = line
-                    .map(|line| format!(":{}", line + 1))
-                    .unwrap_or_default();
+                let line = line.map(|line| format!(":{line}")).unwrap_or_default();
                 format!("{}{line}: {complaint}", file.display())
             }
             (Source::InitializationOptions | Source::EditorSection, _) => {

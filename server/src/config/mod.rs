@@ -17,6 +17,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::source::{Line, Text};
 use layer::{Entry, Layer, Source};
 pub(crate) use settings::*;
 
@@ -45,8 +46,8 @@ pub(crate) struct Resolved {
 /// A bad key or value. The rest of its layer still applies.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Problem {
-    /// The 0-based line, when the setting is a comment in the analysed file.
-    pub line: Option<u32>,
+    /// The line, when the setting is a comment in the analysed file.
+    pub line: Option<Line>,
     /// Names the layer, the key and the nearest valid one.
     pub message: String,
 }
@@ -97,7 +98,7 @@ impl Layers {
     }
 
     /// The settings for one file, whose path is absolute. It runs on every edit.
-    pub fn resolve(&self, path: &Path, text: &str) -> Resolved {
+    pub fn resolve(&self, path: &Path, text: &Text) -> Resolved {
         let path = &without_parent_steps(path);
         let folder = path.parent().unwrap_or(path);
         let mut resolved = Resolved::default();
@@ -125,7 +126,7 @@ impl Layers {
 
     /// The settings that hold outside any project.
     pub fn resolve_without_file(&self) -> Resolved {
-        self.resolve(Path::new("/"), "")
+        self.resolve(Path::new("/"), &Text::default())
     }
 
     fn flag_layer<'a>(&'a self, file: Option<&'a Path>) -> Layer<'a> {

@@ -1,5 +1,6 @@
 //! The settings in force for one file.
 
+use crate::source::Line;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -33,7 +34,7 @@ pub(crate) struct Settings {
     pub budgets: Budgets,
     /// Where comments give one budget several values: the budgets in force above each such line,
     /// from the top down. `budgets` holds from the last one on.
-    pub budgets_above: Vec<(u32, Budgets)>,
+    pub budgets_above: Vec<(Line, Budgets)>,
     pub tools: Tools,
 }
 
@@ -95,7 +96,7 @@ pub(crate) struct Tools {
 
 impl Settings {
     /// The budgets for a kernel or loop that ends on this line.
-    pub fn budgets_at(&self, line: u32) -> &Budgets {
+    pub fn budgets_at(&self, line: Line) -> &Budgets {
         let passed = self
             .budgets_above
             .partition_point(|&(change, _)| change <= line);

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::source::Line;
 
 struct Project {
     folder: tempfile::TempDir,
@@ -23,12 +24,13 @@ impl Project {
     }
 
     fn resolve(&self, name: &str, text: &str) -> Resolved {
-        self.layers.resolve(&self.folder.path().join(name), text)
+        self.layers
+            .resolve(&self.folder.path().join(name), &text.into())
     }
 }
 
 fn in_comment(text: &str) -> Resolved {
-    Layers::default().resolve(Path::new("/nowhere/k.cl"), text)
+    Layers::default().resolve(Path::new("/nowhere/k.cl"), &text.into())
 }
 
 fn messages(resolved: &Resolved) -> String {
@@ -191,7 +193,7 @@ fn every_comment_style_is_read_and_nothing_else() {
     }
     assert_eq!(
         in_comment("a\r\nb\rc\n# kernel-lens: cpu=a\n# kernel-lens: x=1").problems[0].line,
-        Some(4)
+        Line::from_number(5)
     );
 }
 
@@ -207,7 +209,8 @@ fn a_repeated_budget_holds_from_its_line_on() {
     let settings =
         in_comment("\n// kernel-lens: max-vgprs=8\n\n// kernel-lens: max-vgprs=9 max-spills=0\n")
             .settings;
-    let at = |line| {
+    let at = |index| {
+        let line = Line::from_index(index);
         (
             settings.budgets_at(line).max_vgprs,
             settings.budgets_at(line).max_spills,
@@ -311,7 +314,7 @@ pub(crate) fn assert_harmless(text: &str) {
     let source = Source::ProjectFile(path);
     let layer = Layer { source, folder };
     file::apply_text(text.into(), layer, path, &mut resolved);
-    comment::apply(text, folder, &mut resolved);
+    comment::apply(&text.into(), folder, &mut resolved);
     layer.apply([&Entry::new("flags", text)], &mut resolved);
 
     let settings = resolved.settings;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::rules::Author;
 use super::{Known, known};
-use crate::source::{Disk, decode};
+use crate::source::{Disk, Text};
 
 const IMPORTED_SUFFIX: &str = ".imported.model";
 
@@ -68,6 +68,6 @@ fn read(path: &Path) -> std::io::Result<String> {
     let bytes = Disk::read_bytes(path)?;
     Ok(match bytes.is_ascii() {
         true => String::from_utf8(bytes).expect("ASCII is UTF-8"),
-        false => decode(&bytes).0,
+        false => Text::decode(&bytes).to_string(),
     })
 }

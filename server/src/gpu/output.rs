@@ -1,11 +1,11 @@
-//! What every back end gives. Lines and columns count from 0.
+//! What every back end gives. Columns count from 0.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::path::PathBuf;
 
 use super::Occupancy;
-use crate::source::{Code, Position, Range, Severity};
+use crate::source::{Code, Line, Position, Range, Severity};
 
 #[derive(Debug, Default)]
 pub(crate) struct Build {
@@ -100,7 +100,7 @@ pub(crate) struct Message {
     /// What the compiler marks around the location, in the same file.
     pub range: Option<Range>,
     /// For a place in a header: the line of the program's file that leads there.
-    pub included_at: Option<u32>,
+    pub included_at: Option<Line>,
     pub notes: Vec<Message>,
 }
 
@@ -116,7 +116,7 @@ pub(crate) struct Row {
     /// `None` is a label.
     pub class: Option<Class>,
     /// The line of the program's file, with inlined code at its call.
-    pub line: Option<u32>,
+    pub line: Option<Line>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,7 +130,7 @@ pub(crate) enum Class {
 
 #[derive(Clone, Debug)]
 pub(crate) struct SpillingLoop {
-    pub line: u32,
+    pub line: Line,
     pub spills: u32,
     pub reloads: u32,
 }
@@ -146,7 +146,7 @@ pub(crate) struct Wanted {
 #[derive(Debug, Default)]
 pub(crate) struct Details {
     /// The most VGPRs that each line wants at once, before registers are allocated.
-    pub live_vgprs: HashMap<String, BTreeMap<u32, u32>>,
+    pub live_vgprs: HashMap<String, BTreeMap<Line, u32>>,
     pub private_variables: HashMap<String, Vec<PrivateVariable>>,
 }
 

@@ -3,7 +3,7 @@
 use super::Action;
 use crate::analysis::assembly::markers::{self, MarkerEdit, MarkerStyle, Place};
 use crate::analysis::{Report, Snapshot};
-use crate::source::Range;
+use crate::source::{Line, Range};
 
 /// Comments come first, as they leave the program as it is.
 const STYLES: [MarkerStyle; 3] = [MarkerStyle::LlvmMca, MarkerStyle::Osaca, MarkerStyle::Bytes];
@@ -34,7 +34,7 @@ pub(crate) fn insert(
         Place::LoopAt(start.line)
     } else {
         // A selection of whole lines ends at the start of the next.
-        Place::Selection(start.line..=end.line - u32::from(end.column == 0))
+        Place::Selection(start.line..=end.line.up(u32::from(end.column == 0)))
     };
     let marked = markers::insert(snapshot, report, &place, style)?;
     if marked.edits.is_empty() {
@@ -47,7 +47,7 @@ pub(crate) fn insert(
 pub(crate) fn remove(
     snapshot: &Snapshot,
     report: &Report,
-    line: u32,
+    line: Line,
 ) -> Result<MarkerEdit, String> {
     markers::remove(snapshot, report, Some(line))
         .or_else(|| markers::remove(snapshot, report, None))

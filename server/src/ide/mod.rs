@@ -16,12 +16,12 @@ pub(crate) use symbols::{Symbol, SymbolKind, symbols};
 pub(crate) use targets::targets;
 
 use crate::analysis::{Language, Report, Snapshot};
-use crate::source::{Position, Range, TextEdit};
+use crate::source::{Line, Position, Range, TextEdit};
 
 /// Text at the end of a line. Aim for 43 characters, the most telling first.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Hint {
-    pub line: u32,
+    pub line: Line,
     pub label: String,
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Action {
 pub(crate) fn hints(
     snapshot: &Snapshot,
     report: &Report,
-    lines: &RangeInclusive<u32>,
+    lines: &RangeInclusive<Line>,
 ) -> Vec<Hint> {
     if let Some(assembly) = &report.assembly {
         return assembly::hints(assembly, &snapshot.settings.hints, lines);

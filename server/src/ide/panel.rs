@@ -7,6 +7,7 @@ use super::{kernels, loop_facts};
 use crate::analysis::Report;
 use crate::analysis::assembly::AssemblyReport;
 use crate::analysis::kernels::Kernel;
+use crate::source::Line;
 
 const MOST_ROWS: usize = 400;
 
@@ -48,7 +49,7 @@ struct OccupancyStep {
     occupancy: u32,
 }
 
-pub(crate) fn panel(report: &Report, line: u32) -> Panel {
+pub(crate) fn panel(report: &Report, line: Line) -> Panel {
     let nearest = (report.kernels.iter())
         .min_by_key(|kernel| distance(line, kernel.range.start.line, kernel.last_line));
     let is_nearest = |kernel: &&Kernel| nearest.is_some_and(|it| it.name == kernel.name);
@@ -59,12 +60,12 @@ pub(crate) fn panel(report: &Report, line: u32) -> Panel {
     }
 }
 
-fn loop_panel(assembly: &AssemblyReport, line: u32) -> Option<LoopPanel> {
+fn loop_panel(assembly: &AssemblyReport, line: Line) -> Option<LoopPanel> {
     let nearest = assembly.loops.iter().min_by_key(|found| {
         let (first, last) = loop_facts::written_lines(assembly, found);
         let away =
             distance(line, first, last).min(distance(line, found.first_line, found.last_line));
-        (away, last.saturating_sub(first))
+        (away, last.lines_below(first))
     })?;
     let mut notes = Vec::from_iter(nearest.cost.advice.as_deref().map(loop_facts::advice));
     notes.extend(loop_facts::caveats(assembly, nearest));
@@ -103,6 +104,6 @@ fn kernel_panel(kernel: &Kernel) -> KernelPanel {
     }
 }
 
-fn distance(line: u32, first: u32, last: u32) -> u32 {
-    first.saturating_sub(line).max(line.saturating_sub(last))
+fn distance(line: Line, first: Line, last: Line) -> u32 {
+    first.lines_below(line).max(line.lines_below(last))
 }

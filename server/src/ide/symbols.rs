@@ -6,7 +6,7 @@ use super::{kernels, loop_facts};
 use crate::analysis::assembly::{AssemblyReport, Function, Loop};
 use crate::analysis::kernels::Kernel;
 use crate::analysis::{Report, Snapshot};
-use crate::source::{LineIndex, Range};
+use crate::source::{Line, Range, Text};
 
 pub(crate) struct Symbol {
     pub name: String,
@@ -24,15 +24,15 @@ pub(crate) enum SymbolKind {
 }
 
 pub(crate) fn symbols(snapshot: &Snapshot, report: &Report) -> Vec<Symbol> {
-    let lines = LineIndex::new(&snapshot.text);
+    let lines = &snapshot.text;
     if let Some(assembly) = &report.assembly {
-        return assembly_symbols(assembly, &lines);
+        return assembly_symbols(assembly, lines);
     }
     let symbol = |kernel: &Kernel| {
         let (first, last) = (kernel.range.start.line, kernel.last_line);
         Symbol {
             figures: Some(kernels::summary(kernel)),
-            ..Symbol::spanning(&lines, first, last, &kernel.name, SymbolKind::Function)
+            ..Symbol::spanning(lines, first, last, &kernel.name, SymbolKind::Function)
         }
     };
     let mut symbols: Vec<Symbol> = report.kernels.iter().map(symbol).collect();
@@ -41,7 +41,7 @@ pub(crate) fn symbols(snapshot: &Snapshot, report: &Report) -> Vec<Symbol> {
     symbols
 }
 
-fn assembly_symbols(assembly: &AssemblyReport, lines: &LineIndex) -> Vec<Symbol> {
+fn assembly_symbols(assembly: &AssemblyReport, lines: &Text) -> Vec<Symbol> {
     let of_function = |function: &Function| {
         let (first, last) = (function.first_line, function.last_line);
         Symbol::spanning(lines, first, last, &function.name, SymbolKind::Function)
@@ -77,7 +77,7 @@ impl Symbol {
         self.range.start <= other.range.start && other.range.end <= self.range.end
     }
 
-    fn spanning(lines: &LineIndex, first: u32, last: u32, name: &str, kind: SymbolKind) -> Symbol {
+    fn spanning(lines: &Text, first: Line, last: Line, name: &str, kind: SymbolKind) -> Symbol {
         let name_range = lines.trimmed_range(first);
         Symbol {
             name: name.to_owned(),

@@ -3,7 +3,7 @@
 use tower_lsp_server::ls_types as lsp;
 
 use super::document::Analysis;
-use crate::source::{Diagnostic, LineIndex, Note, Position, Range, Severity, TextEdit};
+use crate::source::{Diagnostic, Line, Note, Position, Range, Severity, Text, TextEdit};
 
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -59,7 +59,7 @@ impl Encoding {
 /// Converts places in one analysed text.
 pub(super) struct Converter<'a> {
     uri: &'a lsp::Uri,
-    lines: LineIndex<'a>,
+    lines: &'a Text,
     encoding: Encoding,
     /// The units of a byte-order mark that the editor sent, which the analysis does not see.
     mark: u32,
@@ -69,7 +69,7 @@ impl<'a> Converter<'a> {
     pub fn new(analysis: &'a Analysis, encoding: Encoding) -> Converter<'a> {
         Converter {
             uri: &analysis.uri,
-            lines: LineIndex::new(&analysis.snapshot.text),
+            lines: &analysis.snapshot.text,
             encoding,
             mark: u32::from(analysis.has_byte_order_mark) * encoding.units(BYTE_ORDER_MARK),
         }
@@ -80,13 +80,11 @@ impl<'a> Converter<'a> {
     }
 
     pub fn our_position(&self, position: lsp::Position) -> Position {
-        let column = position
-            .character
-            .saturating_sub(self.margin(position.line));
-        let line = self.lines.line(position.line).chars();
-        let before = self.encoding.before(line, column);
+        let line = Line::from_index(position.line);
+        let column = position.character.saturating_sub(self.margin(line));
+        let before = self.encoding.before(self.lines.line(line).chars(), column);
         Position {
-            line: position.line,
+            line,
             column: before.map(|character| character.len_utf8() as u32).sum(),
         }
     }
@@ -102,13 +100,13 @@ impl<'a> Converter<'a> {
         let text = self.lines.line(position.line);
         let before = text[..text.floor_char_boundary(position.column as usize)].chars();
         let units: u32 = before.map(|character| self.encoding.units(character)).sum();
-        lsp::Position::new(position.line, self.margin(position.line) + units)
+        lsp::Position::new(position.line.index(), self.margin(position.line) + units)
     }
 
     /// `None` for a line past the end, which a stale figure can have.
-    pub fn line_end(&self, line: u32) -> Option<lsp::Position> {
+    pub fn line_end(&self, line: Line) -> Option<lsp::Position> {
         let column = u32::MAX;
-        (line < self.lines.len()).then(|| self.position(Position { line, column }))
+        (line <= self.lines.last_line()).then(|| self.position(Position { line, column }))
     }
 
     pub fn range(&self, range: Range) -> lsp::Range {
@@ -144,7 +142,7 @@ impl<'a> Converter<'a> {
             None => lsp::Location::new(self.uri.clone(), self.range(note.range)),
             // Bytes stand in for columns: reading the other file would gain only on non-ASCII lines.
             Some(path) => {
-                let place = |place: Position| lsp::Position::new(place.line, place.column);
+                let place = |place: Position| lsp::Position::new(place.line.index(), place.column);
                 let range = lsp::Range::new(place(note.range.start), place(note.range.end));
                 lsp::Location::new(lsp::Uri::from_file_path(path)?, range)
             }
@@ -155,7 +153,7 @@ impl<'a> Converter<'a> {
         })
     }
 
-    fn margin(&self, line: u32) -> u32 {
-        if line == 0 { self.mark } else { 0 }
+    fn margin(&self, line: Line) -> u32 {
+        if line == Line::FIRST { self.mark } else { 0 }
     }
 }

@@ -2,16 +2,17 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
+use super::text::Text;
 
 pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Where includes come from. The server's provider prefers open buffers.
 pub(crate) trait Files: Send + Sync {
-    fn read(&self, path: &Path) -> io::Result<Arc<str>>;
+    fn read(&self, path: &Path) -> io::Result<Text>;
 
     /// The open buffers that may differ from the disk, which outside tools must be handed.
-    fn unsaved(&self) -> Vec<(PathBuf, Arc<str>)> {
+    fn unsaved(&self) -> Vec<(PathBuf, Text)> {
         Vec::new()
     }
 }
@@ -40,17 +41,7 @@ impl Disk {
 }
 
 impl Files for Disk {
-    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
-        Ok(decode(&Disk::read_bytes(path)?).0.into())
+    fn read(&self, path: &Path) -> io::Result<Text> {
+        Ok(Text::decode(&Disk::read_bytes(path)?))
     }
-}
-
-/// The text without its byte-order mark, and its encoding: the mark's, else UTF-8, else Latin-1.
-pub(crate) fn decode(bytes: &[u8]) -> (String, &'static encoding_rs::Encoding) {
-    let unmarked = match std::str::from_utf8(bytes) {
-        Ok(_) => encoding_rs::UTF_8,
-        Err(_) => encoding_rs::WINDOWS_1252,
-    };
-    let (text, encoding, _) = unmarked.decode(bytes);
-    (text.into_owned(), encoding)
 }

@@ -3,10 +3,14 @@
 pub(crate) mod c;
 mod diagnostic;
 mod files;
+mod line;
 mod position;
 mod table;
+mod text;
 
 pub(crate) use diagnostic::{Code, Diagnostic, Note, Severity};
-pub(crate) use files::{Disk, Files, MAX_FILE_BYTES, decode};
-pub(crate) use position::{LineIndex, Position, Range, TextEdit};
+pub(crate) use files::{Disk, Files, MAX_FILE_BYTES};
+pub(crate) use line::Line;
+pub(crate) use position::{Position, Range, TextEdit};
 pub(crate) use table::{Cell, Table, printable};
+pub(crate) use text::Text;

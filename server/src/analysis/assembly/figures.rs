@@ -11,6 +11,7 @@ use crate::analysis::Caveat;
 use crate::asm::flow::Flow;
 use crate::asm::loops::{self, Cycle};
 use crate::asm::program::Program;
+use crate::source::Line;
 
 /// A sentence on the assumed path names this many branches.
 const NAMED_FORKS: usize = 4;
@@ -45,7 +46,7 @@ pub(super) struct Figures<'a> {
 
 impl Figures<'_> {
     /// The innermost loops and the regions, or else the whole file.
-    pub fn loops(&mut self, marked: &[Marked], lines: &[RangeInclusive<u32>]) -> Vec<Loop> {
+    pub fn loops(&mut self, marked: &[Marked], lines: &[RangeInclusive<Line>]) -> Vec<Loop> {
         let program = self.program;
         let cycles = loops::innermost(program);
         let mut loops: Vec<Loop> = cycles.iter().map(|cycle| self.cycle(cycle)).collect();
@@ -154,7 +155,7 @@ fn extent(body: &[usize]) -> (usize, usize) {
 fn describe_path(program: &Program, cycle: &Cycle) -> String {
     let forks = cycle.forks.iter().take(NAMED_FORKS).map(|fork| {
         let statement = program.statement(fork.statement);
-        let line = program.written_line(statement.origin) + 1;
+        let line = program.written_line(statement.origin);
         match (statement.flow, fork.taken) {
             (Flow::IndirectJump, _) => format!("the jump on line {line} takes its first case"),
             (_, true) => format!("the branch on line {line} is taken"),

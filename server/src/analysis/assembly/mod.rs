@@ -11,7 +11,6 @@ mod tools;
 mod unknown;
 mod warnings;
 
-use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
@@ -26,7 +25,7 @@ use crate::asm::limits::Limit;
 use crate::asm::program::Program;
 use crate::asm::reader::{self, Source};
 use crate::cpu::{self, Core};
-use crate::source::{Code, Diagnostic, LineIndex, MAX_FILE_BYTES, Range, Severity};
+use crate::source::{Code, Diagnostic, Line, MAX_FILE_BYTES, Range, Severity, Text};
 use costs::Costs;
 use figures::Figures;
 use tools::Progress;
@@ -51,7 +50,7 @@ impl Analyzer {
             return Vec::new();
         }
         let text = with_plain_blanks(&snapshot.text);
-        let lines = LineIndex::new(&text);
+
         let settings = &*snapshot.settings;
         let chosen = settings.cpu.as_deref().map(cpu::find);
         let likely = || {
@@ -61,17 +60,17 @@ impl Analyzer {
                 .next()
                 .map_or(Isa::X86, |core| core.isa)
         };
-        let format = match reader::detect(&snapshot.path, &lines, settings, likely) {
+        let format = match reader::detect(&snapshot.path, &text, settings, likely) {
             Ok(format) => format,
             Err(isa) => {
-                report.diagnostics.push(other_isa(isa, &lines));
+                report.diagnostics.push(other_isa(isa, &text));
                 return Vec::new();
             }
         };
         let source = Source {
             path: &snapshot.path,
             text: &text,
-            lines: &lines,
+
             format,
             settings,
             files: &*snapshot.files,
@@ -90,7 +89,7 @@ impl Analyzer {
         if settings.isa.is_none()
             && unknown::is_mostly_unrecognised(&assembly.program, &assembly.instructions)
         {
-            report.diagnostics = vec![other_isa(reader::OTHER_ISA, &lines)];
+            report.diagnostics = vec![other_isa(reader::OTHER_ISA, &text)];
             return Vec::new();
         }
         report.diagnostics.extend(note);
@@ -115,7 +114,7 @@ impl Analyzer {
         let (spread, earlier) = (snapshot.options.spread, self.costs.take());
         let costs = Costs::new(program.clone(), core.clone(), spread, earlier);
         let costs = self.costs.insert(costs);
-        let marked = regions::marked(&program, source.text, source.lines);
+        let marked = regions::marked(&program, source.text);
         let mut figures = Figures {
             program: &program,
             costs,
@@ -151,22 +150,22 @@ fn add_diagnostics(assembly: &AssemblyReport, source: &Source, diagnostics: &mut
     diagnostics.extend(unknown::diagnostics(assembly));
     let model_problems = assembly.core.problems.iter().take(MAX_MODEL_PROBLEMS);
     diagnostics.extend(model_problems.map(|problem| {
-        let range = source.lines.trimmed_range(0);
+        let range = source.text.trimmed_range(Line::FIRST);
         Diagnostic::new(range, Severity::Warning, Code::Config, problem)
     }));
-    diagnostics.extend(markers::diagnostics(assembly, source.lines));
+    diagnostics.extend(markers::diagnostics(assembly, source.text));
 }
 
 /// Text from a web page has no-break spaces, text from a terminal has colour codes, and an editor
 /// may pass a byte-order mark on. As many plain spaces as they have bytes keep every column.
-fn with_plain_blanks(text: &str) -> Cow<'_, str> {
+fn with_plain_blanks(text: &Text) -> Text {
     static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\u{a0}|\u{feff}|\x1b\[[0-9;]*m").expect("the pattern is valid")
     });
     if text.is_ascii() && !text.contains('\x1b') {
-        return text.into();
+        return text.clone();
     }
-    INVISIBLE.replace_all(text, |found: &Captures| " ".repeat(found[0].len()))
+    Text::new(INVISIBLE.replace_all(text, |found: &Captures| " ".repeat(found[0].len())))
 }
 
 /// The configured core if it runs the ISA, else the default and a note that says so.
@@ -190,10 +189,10 @@ fn core_for(
     };
     let core = cpu::default_for(isa);
     let setting = source.text.find("kernel-lens:");
-    let line = setting.map_or(0, |at| source.lines.position(at).line);
+    let line = setting.map_or(Line::FIRST, |at| source.text.position(at).line);
     let message = format!("{problem}. The figures are for {}.", core.name);
     let note = Diagnostic::new(
-        source.lines.trimmed_range(line),
+        source.text.trimmed_range(line),
         severity,
         Code::Config,
         message,
@@ -201,13 +200,13 @@ fn core_for(
     (core, Some(note))
 }
 
-fn other_isa(name: &str, lines: &LineIndex) -> Diagnostic {
+fn other_isa(name: &str, lines: &Text) -> Diagnostic {
     let message = format!(
         "This looks like code for {name}, so it has no figures. If it is x86-64 or AArch64, say \
          so with the `isa` setting."
     );
     Diagnostic::new(
-        lines.trimmed_range(0),
+        lines.trimmed_range(Line::FIRST),
         Severity::Info,
         Code::Config,
         message,

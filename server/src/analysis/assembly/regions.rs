@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::asm::markers::{self, MarkerStyle};
 use crate::asm::program::{Origin, Program};
-use crate::source::{Code, Diagnostic, LineIndex, Position, Range, Severity};
+use crate::source::{Code, Diagnostic, Line, Position, Range, Severity, Text};
 
 /// These keep the work linear in the size of the file, as named regions may overlap.
 const MAX_REGIONS: usize = 1000;
@@ -32,9 +32,12 @@ pub(super) struct Marker {
 }
 
 impl Marked {
-    pub fn lines(&self) -> RangeInclusive<u32> {
-        let first = self.begin.or(self.end).map_or(0, |it| it.range.start.line);
-        let without_end = if self.runs_to_end { u32::MAX } else { first };
+    pub fn lines(&self) -> RangeInclusive<Line> {
+        let first = self
+            .begin
+            .or(self.end)
+            .map_or(Line::FIRST, |it| it.range.start.line);
+        let without_end = if self.runs_to_end { Line::MAX } else { first };
         first..=self.end.map_or(without_end, |it| it.range.end.line)
     }
 
@@ -66,7 +69,7 @@ impl Marked {
     }
 }
 
-pub(super) fn statements_on_lines(program: &Program, lines: &[RangeInclusive<u32>]) -> Vec<usize> {
+pub(super) fn statements_on_lines(program: &Program, lines: &[RangeInclusive<Line>]) -> Vec<usize> {
     let is_chosen = |&index: &usize| {
         let line = program.statements[index].origin.range.start.line;
         lines.iter().any(|range| range.contains(&line))
@@ -79,7 +82,11 @@ pub(super) fn statements_on_lines(program: &Program, lines: &[RangeInclusive<u32
 }
 
 /// Lines that give no instructions where they stand may be a macro's: take their first expansion.
-fn or_in_bodies(found: Vec<usize>, program: &Program, lines: &[RangeInclusive<u32>]) -> Vec<usize> {
+fn or_in_bodies(
+    found: Vec<usize>,
+    program: &Program,
+    lines: &[RangeInclusive<Line>],
+) -> Vec<usize> {
     if !found.is_empty() {
         return found;
     }
@@ -91,7 +98,7 @@ fn or_in_bodies(found: Vec<usize>, program: &Program, lines: &[RangeInclusive<u3
 }
 
 /// Pairs the markers of each style and name.
-pub(super) fn marked(program: &Program, text: &str, lines: &LineIndex) -> Vec<Marked> {
+pub(super) fn marked(program: &Program, lines: &Text) -> Vec<Marked> {
     let bytes = program.markers.iter().map(|marker| {
         let range = Range {
             start: written_range(program, marker.first, lines).start,
@@ -105,17 +112,15 @@ pub(super) fn marked(program: &Program, text: &str, lines: &LineIndex) -> Vec<Ma
             Marker { range, position },
         )
     });
-    let comments = markers::comment_markers(text, lines)
-        .into_iter()
-        .map(|comment| {
-            let (range, position) = (comment.range, None);
-            (
-                comment.style,
-                comment.name,
-                comment.begins,
-                Marker { range, position },
-            )
-        });
+    let comments = markers::comment_markers(lines).into_iter().map(|comment| {
+        let (range, position) = (comment.range, None);
+        (
+            comment.style,
+            comment.name,
+            comment.begins,
+            Marker { range, position },
+        )
+    });
     let mut regions: Vec<Marked> = Vec::new();
     let mut open = FxHashMap::<(MarkerStyle, &str), usize>::default();
     for (style, name, begins, marker) in bytes.chain(comments) {
@@ -158,7 +163,7 @@ pub(super) fn marked(program: &Program, text: &str, lines: &LineIndex) -> Vec<Ma
     regions
 }
 
-pub(super) fn written_range(program: &Program, origin: Origin, lines: &LineIndex) -> Range {
+pub(super) fn written_range(program: &Program, origin: Origin, lines: &Text) -> Range {
     match origin.frame {
         Some(_) => lines.trimmed_range(program.written_line(origin)),
         None => origin.range,

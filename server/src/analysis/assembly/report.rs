@@ -1,4 +1,4 @@
-//! The figures for an assembly file. Lines count from 0 and are lines of the analysed file.
+//! The figures for an assembly file. Lines are lines of the analysed file.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::asm::Unknown;
 use crate::asm::program::{Frame, Program};
 use crate::asm::reader::Format;
 use crate::cpu::{Core, InstructionCost, LoopCost};
-use crate::source::Range;
+use crate::source::{Line, Range};
 
 #[derive(Clone)]
 pub(crate) struct AssemblyReport {
@@ -38,7 +38,7 @@ pub(crate) struct Placed {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BodyLine {
-    pub line: u32,
+    pub line: Line,
     /// Which run through that line this is, from 0.
     pub expansion: u32,
 }
@@ -68,8 +68,8 @@ pub(crate) struct Loop {
     pub function: Option<String>,
     /// The label (in a listing, the branch target) and the closing branch. For a loop that a macro
     /// holds whole, both are the invoking line.
-    pub first_line: u32,
-    pub last_line: u32,
+    pub first_line: Line,
+    pub last_line: Line,
     /// The label's place, when that is inside a macro body.
     pub body_line: Option<BodyLine>,
     /// The assumed path, as indexes of `AssemblyReport::instructions`. `cost` indexes this list.
@@ -93,6 +93,6 @@ pub(crate) enum LoopKind {
 #[derive(Clone)]
 pub(crate) struct Function {
     pub name: String,
-    pub first_line: u32,
-    pub last_line: u32,
+    pub first_line: Line,
+    pub last_line: Line,
 }

@@ -37,7 +37,7 @@ pub(super) fn diagnostics(report: &AssemblyReport) -> Vec<Diagnostic> {
     });
     let first = unknown.by_ref().take(MAX_WARNINGS).map(|(placed, reason)| {
         let within = match placed.body_lines.last() {
-            Some(body) => format!(" (`{}`, from line {})", placed.costed.text, body.line + 1),
+            Some(body) => format!(" (`{}`, from line {})", placed.costed.text, body.line),
             None => String::new(),
         };
         let message = format!(

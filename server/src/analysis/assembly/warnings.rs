@@ -3,7 +3,7 @@
 use super::{AssemblyReport, Loop, LoopKind, with_plain_blanks};
 use crate::analysis::{Caveat, Snapshot};
 use crate::cpu::{Bound, Bounds, Cycles};
-use crate::source::{Code, Diagnostic, LineIndex, Note, Range, Severity};
+use crate::source::{Code, Diagnostic, Line, Note, Range, Severity};
 
 /// A message names this many lines.
 const NAMED_LINES: usize = 8;
@@ -15,13 +15,13 @@ pub(in crate::analysis) fn loop_warnings(
     snapshot: &Snapshot,
 ) -> Vec<Diagnostic> {
     let text = with_plain_blanks(&snapshot.text);
-    let (thresholds, lines) = (&snapshot.settings.thresholds, LineIndex::new(&text));
+    let thresholds = &snapshot.settings.thresholds;
     let mut diagnostics = Vec::new();
     for found in assembly.loops.iter().filter(|found| is_fully_known(found)) {
         let warning = Warning {
             assembly,
             found,
-            range: lines.trimmed_range(found.first_line),
+            range: text.trimmed_range(found.first_line),
         };
         let Bounds {
             ports,
@@ -151,7 +151,7 @@ impl Warning<'_> {
     fn line_list(&self, places: impl Iterator<Item = usize>) -> String {
         line_list(
             places
-                .map(|index| self.range_of(index).start.line + 1)
+                .map(|index| self.range_of(index).start.line)
                 .collect(),
         )
     }
@@ -166,10 +166,10 @@ fn cycles(cycles: Cycles) -> String {
 }
 
 /// Such as `lines 2-9, 12`.
-fn line_list(mut lines: Vec<u32>) -> String {
+fn line_list(mut lines: Vec<Line>) -> String {
     lines.sort_unstable();
     lines.dedup();
-    let run = |run: &[u32]| {
+    let run = |run: &[Line]| {
         if run.len() == 1 {
             run[0].to_string()
         } else {
@@ -177,7 +177,7 @@ fn line_list(mut lines: Vec<u32>) -> String {
         }
     };
     let mut runs: Vec<String> = lines
-        .chunk_by(|a, b| a + 1 == *b)
+        .chunk_by(|a, b| a.next() == *b)
         .take(NAMED_LINES + 1)
         .map(run)
         .collect();

@@ -11,7 +11,7 @@ use super::assembly::{AssemblyReport, Loop};
 use super::figures::{loop_title, rounded};
 use super::kernels::Kernel;
 use crate::asm::forms::Forms;
-use crate::source::{Code, Diagnostic, LineIndex, Range, Severity};
+use crate::source::{Code, Diagnostic, Range, Severity, Text};
 
 const VERSION: u64 = 1;
 
@@ -80,7 +80,7 @@ impl Baseline {
     }
 }
 
-pub(crate) fn current(report: &Report, lines: &LineIndex) -> Vec<Current> {
+pub(crate) fn current(report: &Report, lines: &Text) -> Vec<Current> {
     let kernels = report.kernels.iter().map(|kernel| Current {
         entry: Entry::of_kernel(kernel),
         title: format!("`{}`", kernel.name),

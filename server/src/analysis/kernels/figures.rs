@@ -12,7 +12,7 @@ use crate::build::normal;
 use crate::config::Settings;
 use crate::gpu::{CompiledKernel, Doubt, PrivateVariable, Resources, SpillingLoop};
 use crate::source::c::Source;
-use crate::source::{Diagnostic, Range};
+use crate::source::{Diagnostic, Line, Range};
 
 pub(super) struct Figures<'a> {
     compiled: &'a Compiled,
@@ -90,7 +90,7 @@ impl<'a> Figures<'a> {
 
     /// A definition with the kernel's name is a better guide than the alignment, which cannot
     /// follow text that was moved past other text.
-    fn place(&self, placed: &Placed) -> Option<(Range, u32)> {
+    fn place(&self, placed: &Placed) -> Option<(Range, Line)> {
         let (source, aligned) = (self.source, self.alignment.range(placed.range));
         let old = &self.compiled.request.input.source;
         let name = base_name(&placed.name);
@@ -104,7 +104,7 @@ impl<'a> Figures<'a> {
             .min_by_key(|function| {
                 source.tokens[function.name]
                     .line
-                    .abs_diff(aligned.start.line)
+                    .distance(aligned.start.line)
             });
         if let Some(function) = named {
             return Some((

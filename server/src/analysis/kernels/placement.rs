@@ -7,7 +7,7 @@ use super::input::Input;
 use crate::build::normal;
 use crate::gpu::{Build, CompiledKernel, Location, Message, demangle};
 use crate::source::c::Source;
-use crate::source::{Diagnostic, Note, Position, Range};
+use crate::source::{Diagnostic, Line, Note, Position, Range};
 
 /// How far a kernel's name may stand before its first instruction.
 const MOST_HEAD_TOKENS: usize = 1000;
@@ -16,9 +16,9 @@ pub(super) struct Placed {
     pub kernel: CompiledKernel,
     pub name: String,
     pub range: Range,
-    pub last_line: u32,
+    pub last_line: Line,
     /// By line.
-    pub instructions: BTreeMap<u32, u32>,
+    pub instructions: BTreeMap<Line, u32>,
 }
 
 /// In file order. Kernels of preludes belong to other files, and are left out.
@@ -56,7 +56,7 @@ pub(super) fn base_name(name: &str) -> &str {
 }
 
 /// The name and the last line of the definition around a position.
-fn definition_at(source: &Source, name: &str, position: Position) -> (Range, u32) {
+fn definition_at(source: &Source, name: &str, position: Position) -> (Range, Line) {
     let at = source.token_from(position);
     let is_name = |&index: &usize| source.word(index) == name && !source.tokens[index].in_directive;
     let named = source
@@ -85,7 +85,7 @@ fn definition_at(source: &Source, name: &str, position: Position) -> (Range, u32
 
 /// For a compiler that tells no place: a definition of this name, else the longest part of the
 /// name among the arguments of macros.
-fn definition_of(source: &Source, name: &str) -> (Range, u32) {
+fn definition_of(source: &Source, name: &str) -> (Range, Line) {
     if let Some(function) = source.function_named(name) {
         let last_line = source.tokens[function.close].line;
         return (source.tokens[function.name].range(), last_line);
@@ -105,8 +105,8 @@ fn definition_of(source: &Source, name: &str) -> (Range, u32) {
 fn instructions(
     build: &Build,
     kernel: &CompiledKernel,
-    own: RangeInclusive<u32>,
-) -> BTreeMap<u32, u32> {
+    own: RangeInclusive<Line>,
+) -> BTreeMap<Line, u32> {
     let mut counts = BTreeMap::new();
     let symbols = std::iter::once(&kernel.symbol).chain(&kernel.callees);
     let listings = symbols.filter_map(|symbol| build.listings.get(symbol));
@@ -138,7 +138,7 @@ pub(super) fn diagnostic(message: &Message, input: &Input) -> Diagnostic {
             let path = own.path.as_deref().unwrap_or(&input.path);
             let line = message.included_at.or_else(|| input.included.line_of(path));
             let name = path.file_name().unwrap_or_default().display();
-            let text = format!("{name}:{}: {}", own.range.start.line + 1, message.text);
+            let text = format!("{name}:{}: {}", own.range.start.line, message.text);
             notes.insert(0, own);
             (
                 line.map_or_else(|| file_start(source), |line| source.whole_line(line)),
@@ -193,5 +193,5 @@ fn token_at(source: &Source, position: Position) -> Range {
 
 /// Where a finding about the whole file stands.
 pub(super) fn file_start(source: &Source) -> Range {
-    source.whole_line(0)
+    source.whole_line(Line::FIRST)
 }

@@ -1,4 +1,4 @@
-//! The figures for a kernel on one target. Lines count from 0.
+//! The figures for a kernel on one target.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::gpu::{
     Build, Class, Doubt, Limiter, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor,
     demangle,
 };
-use crate::source::Range;
+use crate::source::{Line, Range};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Kernel {
@@ -18,7 +18,7 @@ pub(crate) struct Kernel {
     pub symbol: String,
     /// The kernel's name, or the invocation of the macro that defines it.
     pub range: Range,
-    pub last_line: u32,
+    pub last_line: Line,
     pub target: String,
     /// Such as `clang 22.1.0`, or the driver and its version.
     pub compiler: String,
@@ -48,7 +48,7 @@ pub(crate) struct Kernel {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct KernelLine {
-    pub line: u32,
+    pub line: Line,
     pub instructions: u32,
     pub live_vgprs: Option<u32>,
 }
@@ -66,7 +66,7 @@ pub(crate) struct IsaRow<'a> {
     pub text: &'a str,
     /// `None` is a label.
     pub class: Option<Class>,
-    pub line: Option<u32>,
+    pub line: Option<Line>,
 }
 
 /// A vendor's words for the same things.

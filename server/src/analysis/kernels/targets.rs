@@ -4,7 +4,7 @@ use crate::analysis::{Language, Snapshot};
 use crate::gpu::{self, Target};
 use crate::project;
 use crate::source::c::Source;
-use crate::source::{Code, Diagnostic, LineIndex, Severity};
+use crate::source::{Code, Diagnostic, Line, Severity};
 
 /// The names that suit a language, each with its family.
 pub(crate) fn known_targets(language: Language) -> Vec<(String, String)> {
@@ -64,12 +64,12 @@ fn default(language: Language, source: &Source) -> Option<Target> {
 
 /// At the comment that names the GPU, if there is one.
 fn at_setting(snapshot: &Snapshot, name: &str, severity: Severity, message: String) -> Diagnostic {
-    let lines = LineIndex::new(&snapshot.text);
-    let line = lines
-        .lines()
-        .position(|line| line.contains("kernel-lens:") && line.contains(name));
+    let lines = &snapshot.text;
+    let found = lines
+        .numbered_lines()
+        .find(|(_, text)| text.contains("kernel-lens:") && text.contains(name));
     Diagnostic::new(
-        lines.trimmed_range(line.unwrap_or(0) as u32),
+        lines.trimmed_range(found.map_or(Line::FIRST, |(line, _)| line)),
         severity,
         Code::Config,
         message,

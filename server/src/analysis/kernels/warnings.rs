@@ -4,7 +4,7 @@ use super::{Kernel, counted};
 use crate::config::Thresholds;
 use crate::gpu::{Doubt, MOST_WORK_ITEMS, PrivateVariable, Vendor};
 use crate::source::c::Source;
-use crate::source::{Code, Diagnostic, Note, Range, Severity};
+use crate::source::{Code, Diagnostic, Line, Note, Range, Severity};
 
 const MOST_NAMED: usize = 4;
 
@@ -34,7 +34,7 @@ fn warning(kernel: &Kernel, code: Code, text: &str, notes: Vec<Note>) -> Diagnos
     }
 }
 
-fn note(source: &Source, line: u32, message: String) -> Note {
+fn note(source: &Source, line: Line, message: String) -> Note {
     Note {
         path: None,
         range: source.whole_line(line),
@@ -97,7 +97,7 @@ fn spill_places(kernel: &Kernel, source: &Source, notes: &mut Vec<Note>) -> Stri
     let mut loops: Vec<_> = kernel.spilling_loops.iter().collect();
     loops.sort_by_key(|found| std::cmp::Reverse(found.spills + found.reloads));
     if let Some(worst) = loops.first() {
-        text += &format!(" The loop at line {} spills most.", worst.line + 1);
+        text += &format!(" The loop at line {} spills most.", worst.line);
     }
     for found in loops.iter().take(MOST_NAMED) {
         let message = format!(
@@ -107,10 +107,7 @@ fn spill_places(kernel: &Kernel, source: &Source, notes: &mut Vec<Note>) -> Stri
         notes.push(note(source, found.line, message));
     }
     if let Some((line, Some(vgprs))) = kernel.peak().map(|peak| (peak.line, peak.live_vgprs)) {
-        text += &format!(
-            " Demand peaks at line {}, with {vgprs} live VGPRs.",
-            line + 1
-        );
+        text += &format!(" Demand peaks at line {line}, with {vgprs} live VGPRs.");
         notes.push(note(
             source,
             line,

@@ -1,6 +1,6 @@
 //! The `#define` lines of a swept file.
 
-use crate::source::{LineIndex, Range, TextEdit};
+use crate::source::{Line, Range, Text, TextEdit};
 
 /// A macro with a whole number for its value, and the values worth trying in its place.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,10 +17,9 @@ struct Definition<'a> {
     value_range: Range,
 }
 
-pub(crate) fn near_define(text: &str, line: u32) -> Option<NearDefine> {
-    let lines = LineIndex::new(text);
-    directive(lines.line(line), "define")?;
-    let definition = definitions(&lines).find(|found| found.value_range.start.line == line)?;
+pub(crate) fn near_define(text: &Text, line: Line) -> Option<NearDefine> {
+    directive(text.line(line), "define")?;
+    let definition = definitions(text).find(|found| found.value_range.start.line == line)?;
     let literal = definition
         .value
         .trim_start_matches('(')
@@ -53,8 +52,7 @@ fn values_near(value: u64) -> Vec<u64> {
 }
 
 /// A file's own `#define` would beat `-D` and make every build the same, so it gets the value too.
-pub(super) fn with_values(text: &str, values: &[(String, String)]) -> String {
-    let lines = LineIndex::new(text);
+pub(super) fn with_values(text: &Text, values: &[(String, String)]) -> Text {
     let edit = |definition: Definition| {
         let (_, value) = values.iter().find(|(name, _)| name == definition.name)?;
         let gap = if definition.value.is_empty() { " " } else { "" };
@@ -63,13 +61,13 @@ pub(super) fn with_values(text: &str, values: &[(String, String)]) -> String {
             text: format!("{gap}{value}{gap}"),
         })
     };
-    lines.apply(&definitions(&lines).filter_map(edit).collect::<Vec<_>>())
+    text.apply(&definitions(text).filter_map(edit).collect::<Vec<_>>())
 }
 
 /// Leaves out those after an `#undef`: such a file means to overrule what it was given.
-fn definitions<'a>(lines: &LineIndex<'a>) -> impl Iterator<Item = Definition<'a>> {
+fn definitions(text: &Text) -> impl Iterator<Item = Definition<'_>> {
     let mut undefined = Vec::new();
-    lines.lines().zip(0..).filter_map(move |(text, line)| {
+    text.numbered_lines().filter_map(move |(line, text)| {
         undefined.extend(directive(text, "undef").map(|(name, _)| name));
         let (name, rest) = directive(text, "define")?;
         if rest.starts_with('(') || rest.trim_end().ends_with('\\') || undefined.contains(&name) {
@@ -105,7 +103,8 @@ mod tests {
     use super::*;
 
     fn near(line: &str) -> Option<String> {
-        near_define(line, 0).map(|found| format!("{}={}", found.name, found.values.join(",")))
+        near_define(&line.into(), Line::FIRST)
+            .map(|found| format!("{}={}", found.name, found.values.join(",")))
     }
 
     #[test]
@@ -130,10 +129,10 @@ mod tests {
     #[test]
     fn the_files_own_definitions_take_the_value() {
         let text = "#define N 16 /* n */\r\n#define NN 1\r\n#define N\r\n#undef N\r\n#define N 32";
-        let changed = with_values(text, &[("N".into(), "8".into())]);
+        let changed = with_values(&text.into(), &[("N".into(), "8".into())]);
         assert_eq!(
-            changed,
-            "#define N 8 /* n */\r\n#define NN 1\r\n#define N 8 \r\n#undef N\r\n#define N 32"
+            changed.as_str(),
+            "#define N 8 /* n */\n#define NN 1\n#define N 8 \n#undef N\n#define N 32"
         );
     }
 }

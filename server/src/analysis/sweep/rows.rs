@@ -97,8 +97,7 @@ impl Row<'_> {
         match self.build.error() {
             Some(error) => Some(format!(
                 "line {}: {}",
-                error.range.start.line + 1,
-                error.message
+                error.range.start.line, error.message
             )),
             None => self.kernel.is_none().then(|| "no kernel".into()),
         }

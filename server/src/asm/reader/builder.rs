@@ -7,6 +7,7 @@ use crate::asm::flow::{self, Flow};
 use crate::asm::program::{Frame, Label, Origin, Program, Span, Statement, Target};
 use crate::asm::text::{comma_separated, is_name_byte, runs, split_word};
 use crate::asm::{Isa, Syntax, markers};
+use crate::source::Line;
 
 /// Stands for a target that no assembler would read.
 pub(super) const DEMANGLED: &str = "function";
@@ -21,7 +22,7 @@ pub(super) struct Builder {
     prefixes: String,
     /// NASM's last non-local label.
     scope: Span,
-    runs_of_line: FxHashMap<u32, u32>,
+    runs_of_line: FxHashMap<Line, u32>,
     /// The keys of the first so many labels, gathered when `.ifdef` asks.
     known_labels: (FxHashSet<u64>, usize),
     links: Links,
@@ -117,7 +118,7 @@ impl Builder {
     }
 
     /// The origin of what one more run through a body line gives.
-    pub fn enter_line(&mut self, outer: Origin, line: u32) -> Origin {
+    pub fn enter_line(&mut self, outer: Origin, line: Line) -> Origin {
         let runs = self.runs_of_line.entry(line).or_default();
         self.program.frames.push(Frame {
             parent: outer.frame,

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::evidence::Evidence;
 use crate::asm::{Isa, Syntax};
 use crate::config::{Dialect, Settings};
-use crate::source::LineIndex;
+use crate::source::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Format {
@@ -43,7 +43,7 @@ impl Format {
 /// override the text, and `likely` stands in when the text tells nothing.
 pub(crate) fn detect(
     path: &Path,
-    lines: &LineIndex,
+    lines: &Text,
     settings: &Settings,
     likely: impl FnOnce() -> Isa,
 ) -> Result<Format, &'static str> {

@@ -7,7 +7,7 @@ use crate::asm::text::{
     is_digits, is_identifier_byte, lowered, runs, split_word, starts_with_digit,
 };
 use crate::asm::{Isa, flow};
-use crate::source::LineIndex;
+use crate::source::Text;
 
 /// The name of an ISA that we cannot name.
 pub(crate) const OTHER_ISA: &str = "another ISA";
@@ -52,7 +52,7 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub fn gather(lines: &LineIndex) -> Evidence {
+    pub fn gather(lines: &Text) -> Evidence {
         let mut evidence = Evidence::default();
         let mut in_comment = false;
         for whole in lines.lines() {

@@ -11,6 +11,7 @@ use crate::asm::limits::{Limit, MAX_LINE_BYTES};
 use crate::asm::program::{Origin, Program};
 use crate::asm::text::{split_word, strip_prefix_in_any_case};
 use crate::config::{Dialect, Settings};
+use crate::source::Line;
 
 const ENTER: &str = "[pragma lens enter ";
 const LEAVE: &str = "[pragma lens leave ";
@@ -32,45 +33,46 @@ pub(crate) fn read_c(source: &Source, output: &str, name: &str) -> Program {
     let mut reader = Reader::new(source);
     reader.format.has_c_preprocessor = false;
     let mut comments = Comments::new(source.format);
-    let (mut line, mut is_in_source) = (0, true);
+    let (mut line, mut is_in_source) = (Line::FIRST, true);
     let mut lines = output.lines();
     while let Some(text) = lines.next() {
-        if let Some((number, file)) = line_marker(text) {
+        if let Some((named, file)) = line_marker(text) {
             let was_in_source = std::mem::replace(&mut is_in_source, file == name);
             if is_in_source {
-                line = number.saturating_sub(1);
+                line = named;
             } else if was_in_source {
                 // clang names the line of an include only when it comes back from it.
                 let mut markers = lines.clone().filter_map(line_marker);
                 let back = markers.find(|&(_, file)| file == name);
-                line = back.map_or(line, |(number, _)| number.saturating_sub(2));
+                line = back.map_or(line, |(after_include, _)| after_include.up(1));
             }
             continue;
         }
-        let mut place = Place::at(source.lines.trimmed_range(line.min(source.lines.len() - 1)));
+        let mut place = Place::at(source.text.trimmed_range(line.min(source.text.last_line())));
         place.line = place.line.filter(|_| is_in_source);
         reader.expanded_line(&comments.strip(text, false), place);
-        line = line.saturating_add(u32::from(is_in_source));
+        line = line.down(u32::from(is_in_source));
     }
     reader.finish()
 }
 
 /// The line and file of `# 12 "file" 2`.
-fn line_marker(text: &str) -> Option<(u32, &str)> {
+fn line_marker(text: &str) -> Option<(Line, &str)> {
     let (number, rest) = split_word(text.strip_prefix("# ")?);
     let (file, _) = rest.strip_prefix('"')?.rsplit_once('"')?;
-    Some((number.parse().ok()?, file))
+    let line = Line::from_number(number.parse().ok()?).unwrap_or(Line::FIRST);
+    Some((line, file))
 }
 
 /// A NASM source with each line between two pragmas, which `nasm -E` passes on wherever that line
 /// is expanded: nasm's own line markers name macro definitions in other files instead. Also gives
 /// the source's line for each line of the result.
-pub(crate) fn instrument_nasm(source: &Source) -> (String, Vec<u32>) {
+pub(crate) fn instrument_nasm(source: &Source) -> (String, Vec<Line>) {
     let (mut result, mut source_lines) = (String::new(), Vec::new());
     let mut comments = Comments::new(source.format);
     let mut constants = FxHashMap::default();
     let mut open_repeats = Vec::new();
-    let mut lines = (0..).zip(source.lines.lines());
+    let mut lines = source.text.numbered_lines();
     while let Some((number, first)) = lines.next() {
         let mut text = first.to_owned();
         while let Some((_, next)) = text.ends_with('\\').then(|| lines.next()).flatten() {
@@ -122,16 +124,16 @@ fn gives_no_code(code: &str) -> bool {
 /// Reads the output of `nasm -E` for an instrumented source.
 pub(crate) fn read_nasm(source: &Source, output: &str) -> Program {
     let mut reader = Reader::new(source);
-    let mut entered: Vec<(u32, Origin)> = Vec::new();
+    let mut entered: Vec<(Line, Origin)> = Vec::new();
     for text in output.lines().map(str::trim_ascii) {
         let line_of = |pragma: &str| {
-            let number = text.strip_prefix(pragma)?.strip_suffix(']')?.parse().ok();
-            number.filter(|&line| line < source.lines.len())
+            let number = text.strip_prefix(pragma)?.strip_suffix(']')?.parse().ok()?;
+            Line::from_number(number).filter(|&line| line <= source.text.last_line())
         };
         if let Some(line) = line_of(ENTER) {
             let origin = match entered.last() {
                 Some(&(_, outer)) => reader.builder.enter_line(outer, line),
-                None => Place::at(source.lines.trimmed_range(line)).origin,
+                None => Place::at(source.text.trimmed_range(line)).origin,
             };
             entered.push((line, origin));
         } else if let Some(line) = line_of(LEAVE) {

@@ -2,11 +2,10 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use crate::asm::text::unquote;
 use crate::config::Settings;
-use crate::source::Files;
+use crate::source::{Files, Text};
 
 pub(crate) const ADVICE: &str = "Add its folder to the `includes` setting, or pass -I.";
 
@@ -16,7 +15,7 @@ const PARENT_FOLDERS: usize = 3;
 pub(crate) struct Lookup {
     /// The last one is the file, if there is one.
     pub tried: Vec<PathBuf>,
-    pub found: io::Result<Arc<str>>,
+    pub found: io::Result<Text>,
 }
 
 /// The file's own folder, those of the settings, then the nearest folders above the file.

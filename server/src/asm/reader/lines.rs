@@ -13,12 +13,12 @@ use crate::asm::limits::{Limit, MAX_INCLUDE_DEPTH, MAX_LINE_BYTES};
 use crate::asm::program::Origin;
 use crate::asm::text::byte_set;
 use crate::config::Dialect;
-use crate::source::{Code, LineIndex, Range};
+use crate::source::{Code, Line, Range, Text};
 
 /// A text that is being read line by line.
 struct Cursor<'a> {
-    lines: &'a LineIndex<'a>,
-    next: u32,
+    lines: &'a Text,
+    next: Line,
     comments: Comments,
 }
 
@@ -26,24 +26,24 @@ impl<'a> Cursor<'a> {
     /// The next line, with those that a final backslash joins to it.
     fn line(&mut self, joins: bool) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(self.lines.line(self.next));
-        self.next += 1;
+        self.next = self.next.next();
         while joins && text.ends_with('\\') && self.has_more() {
             let joined = text.to_mut();
             joined.pop();
             joined.push_str(self.lines.line(self.next));
-            self.next += 1;
+            self.next = self.next.next();
         }
         text
     }
 
     fn has_more(&self) -> bool {
-        self.next < self.lines.len()
+        self.next <= self.lines.last_line()
     }
 }
 
 impl Reader<'_> {
     pub(super) fn read_file(&mut self) {
-        let mut cursor = self.cursor(self.source.lines);
+        let mut cursor = self.cursor(self.source.text);
         while cursor.has_more() {
             let line = cursor.lines.line(cursor.next);
             let text = line.trim_ascii();
@@ -51,7 +51,7 @@ impl Reader<'_> {
             let range = Range::in_line(cursor.next, start, start + text.len() as u32);
             let place = Place::at(range);
             if !cursor.comments.in_block() && self.is_plain(text) {
-                cursor.next += 1;
+                cursor.next = cursor.next.next();
                 self.guarded(range, |reader| reader.unlabelled(text, text, place));
             } else {
                 self.guarded(range, |reader| reader.line(&mut cursor, place));
@@ -101,10 +101,10 @@ impl Reader<'_> {
             }
         };
         self.open_includes.push(read);
-        let lines = LineIndex::new(&text);
-        let mut cursor = self.cursor(&lines);
+
+        let mut cursor = self.cursor(&text);
         while cursor.has_more() {
-            self.spend(lines.line(cursor.next))?;
+            self.spend(text.line(cursor.next))?;
             self.line(&mut cursor, Place { origin, line: None })?;
         }
         self.open_includes.pop();
@@ -127,10 +127,10 @@ impl Reader<'_> {
         }
     }
 
-    fn cursor<'b>(&self, lines: &'b LineIndex<'b>) -> Cursor<'b> {
+    fn cursor<'b>(&self, lines: &'b Text) -> Cursor<'b> {
         Cursor {
             lines,
-            next: 0,
+            next: Line::FIRST,
             comments: Comments::new(self.format),
         }
     }

@@ -34,7 +34,7 @@ pub(crate) use evidence::OTHER_ISA;
 use super::limits::{Limit, MAX_FILE_EXPANSION, MAX_LINE_EXPANSION};
 use super::program::{Origin, Program};
 use crate::config::{Dialect, Settings};
-use crate::source::{Code, Diagnostic, Files, LineIndex, Range, Severity};
+use crate::source::{Code, Diagnostic, Files, Line, Range, Severity, Text};
 use builder::{Builder, Content};
 use conditions::Conditions;
 use defines::Defines;
@@ -46,8 +46,7 @@ pub(crate) const LEFT_OUT: &str = "(left out)";
 
 pub(crate) struct Source<'a> {
     pub path: &'a Path,
-    pub text: &'a str,
-    pub lines: &'a LineIndex<'a>,
+    pub text: &'a Text,
     pub format: Format,
     pub settings: &'a Settings,
     pub files: &'a dyn Files,
@@ -88,7 +87,7 @@ struct Reader<'a> {
 struct Place {
     origin: Origin,
     /// The line of the analysed file that it is written on, if it is in that file.
-    line: Option<u32>,
+    line: Option<Line>,
 }
 
 impl Place {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::build::calls::CallGraph;
 use crate::build::clang::{Locator, chain};
 use crate::gpu::{Class, Listing, Location, Row};
+use crate::source::Line;
 
 #[derive(Default)]
 pub(super) struct Assembly {
@@ -101,7 +102,7 @@ fn function(body: &str, is_kernel: bool, locator: &Locator) -> Function {
     function
 }
 
-fn row(statement: &str, comment: &str, line: Option<u32>) -> Option<Row> {
+fn row(statement: &str, comment: &str, line: Option<Line>) -> Option<Row> {
     let is_label = statement.ends_with(':');
     let class = match statement.split_whitespace().next()? {
         _ if is_label && statement.starts_with(".LBB") => None,

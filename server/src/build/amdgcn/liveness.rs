@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use rustc_hash::FxHashMap;
 
 use crate::build::clang::Locator;
+use crate::source::Line;
 
 /// A bit for each 32-bit part of a virtual register.
 type Lanes = u64;
@@ -27,7 +28,7 @@ struct Block {
 
 struct Instruction {
     operands: Vec<Operand>,
-    line: Option<u32>,
+    line: Option<Line>,
 }
 
 struct Operand {
@@ -45,7 +46,7 @@ struct Locations<'a> {
 }
 
 /// By function and line.
-pub(super) fn live_vgprs(module: &str, locator: &Locator) -> HashMap<String, BTreeMap<u32, u32>> {
+pub(super) fn live_vgprs(module: &str, locator: &Locator) -> HashMap<String, BTreeMap<Line, u32>> {
     let mut documents = module.split("\n---\nname:");
     let nodes = documents.next().unwrap_or_default().lines();
     let nodes = nodes.filter_map(|line| line.trim_start().split_once(" = "));
@@ -84,7 +85,7 @@ fn ignore_empty_lanes(blocks: &mut [Block]) {
     }
 }
 
-fn most_by_line(blocks: &[Block]) -> BTreeMap<u32, u32> {
+fn most_by_line(blocks: &[Block]) -> BTreeMap<Line, u32> {
     let mut live_in: FxHashMap<u32, Live> = FxHashMap::default();
     loop {
         let (mut lines, mut has_changed) = (BTreeMap::new(), false);
@@ -115,7 +116,7 @@ fn most_by_line(blocks: &[Block]) -> BTreeMap<u32, u32> {
 }
 
 /// Turns what is live after a block into what is live before it.
-fn walk_back(block: &Block, live: &mut Live, lines: &mut BTreeMap<u32, u32>) {
+fn walk_back(block: &Block, live: &mut Live, lines: &mut BTreeMap<Line, u32>) {
     let mut count: u32 = live.values().map(|lanes| lanes.count_ones()).sum();
     for instruction in block.instructions.iter().rev() {
         let mut change = |change: fn(Lanes, &Operand) -> Lanes| {
@@ -241,7 +242,7 @@ fn leading_number(text: &str) -> Option<u32> {
 
 impl Locations<'_> {
     /// For a node, or its number.
-    fn line(&self, place: &str) -> Option<u32> {
+    fn line(&self, place: &str) -> Option<Line> {
         let node = |text| match str::split_once(text, "!DILocation(") {
             Some(_) => Some(text),
             None => self.nodes.get(text.split([',', ')', ' ']).next()?).copied(),
@@ -253,6 +254,6 @@ impl Locations<'_> {
             .take(MOST_INLINED_CALLS)
             .map(|node| leading_number(node.split_once("line: ")?.1));
         let lines: Vec<u32> = lines.collect::<Option<_>>()?;
-        self.locator.own_frame(&lines, true)?.checked_sub(1)
+        Line::from_number(*self.locator.own_frame(&lines, true)?)
     }
 }

@@ -78,5 +78,8 @@ fn printf_is_an_estimate_also_where_the_libraries_define_it() {
 
 #[test]
 fn what_a_loop_reads_again_stays_live() {
-    assert_eq!(read(MACHINE_IR).1.live_vgprs["k"], [(2, 3)].into());
+    assert_eq!(
+        read(MACHINE_IR).1.live_vgprs["k"],
+        [(crate::source::Line::from_index(2), 3)].into()
+    );
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::gpu::Location;
 use crate::project::Language;
-use crate::source::Position;
+use crate::source::{Line, Position};
 
 #[derive(Clone, Debug)]
 pub(in crate::build) struct Locator {
@@ -46,7 +46,7 @@ impl Locator {
         Some(Location {
             file: (!self.is_main(file)).then(|| file.into()),
             position: Position {
-                line: line.checked_sub(1)?,
+                line: Line::from_number(line)?,
                 column: column.saturating_sub(1),
             },
         })
@@ -59,12 +59,9 @@ impl Locator {
     }
 
     /// The line of the program's file that code counts for: inlined code counts for its call.
-    pub fn fold(&self, frames: &[Frame], in_kernel: bool) -> Option<u32> {
+    pub fn fold(&self, frames: &[Frame], in_kernel: bool) -> Option<Line> {
         let frame = self.own_frame(frames, in_kernel)?;
-        frame
-            .line
-            .checked_sub(1)
-            .filter(|_| self.is_main(frame.file))
+        Line::from_number(frame.line).filter(|_| self.is_main(frame.file))
     }
 
     /// Of a chain of inlined calls, innermost first, the frame in the function's own text.
@@ -111,7 +108,7 @@ mod tests {
         let locator = Locator::new(Path::new("/a b/k.cl"), Language::OpenCl);
         let frames = chain("/h.h:0 @[ /a b/k.cl:5:16 @[ /a b/k.cl:2:82 ] ]");
         let fold = |version| locator.for_compiler(version).fold(&frames, true);
-        assert_eq!(fold("clang 22.1.0"), Some(4));
-        assert_eq!(fold("AMD clang 20.0.0git"), Some(1));
+        assert_eq!(fold("clang 22.1.0"), Line::from_number(5));
+        assert_eq!(fold("AMD clang 20.0.0git"), Line::from_number(2));
     }
 }

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 
 use super::Locator;
 use crate::gpu::Message;
-use crate::source::{Code, Position, Range, Severity};
+use crate::source::{Code, Line, Position, Range, Severity};
 
 /// More than anyone reads, and few enough to show at once.
 const MOST_MESSAGES: usize = 200;
@@ -56,7 +56,7 @@ pub(in crate::build) fn parse(log: &str, locator: &Locator) -> Vec<Message> {
     messages
 }
 
-fn line_in_program(place: &str, locator: &Locator) -> Option<u32> {
+fn line_in_program(place: &str, locator: &Locator) -> Option<Line> {
     let (file, line) = place.strip_suffix(':')?.rsplit_once(':')?;
     let location = locator.location(file, line.parse().ok()?, 0)?;
     location.file.is_none().then_some(location.position.line)
@@ -89,7 +89,7 @@ fn marked_range(ranges: &str, caret: Position) -> Option<Range> {
     let position = |text: &str| {
         let (line, column) = text.split_once(':')?;
         Some(Position {
-            line: line.parse::<u32>().ok()?.checked_sub(1)?,
+            line: Line::from_number(line.parse().ok()?)?,
             column: column.parse::<u32>().ok()?.checked_sub(1)?,
         })
     };
@@ -122,13 +122,16 @@ mod tests {
             .map(|message| (&*message.text, message.included_at, message.notes.len()))
             .collect();
         let expected = [
-            ("one", Some(1), 0),
-            ("two", Some(1), 1),
+            ("one", Line::from_number(2), 0),
+            ("two", Line::from_number(2), 1),
             ("no place", None, 0),
             ("bad define", None, 0),
         ];
         assert_eq!(seen, expected);
-        assert_eq!(messages[0].range, Some(Range::in_line(1, 17, 19)));
+        assert_eq!(
+            messages[0].range,
+            Some(Range::in_line(Line::from_index(1), 17, 19))
+        );
         assert_eq!(messages[3].location, None);
     }
 

@@ -19,7 +19,7 @@ use crate::build::refusal::explain_refusal;
 use crate::config::Tools;
 use crate::gpu::{Build, Doubt, Location, Resources, Vendor, demangle};
 use crate::project::Language;
-use crate::source::{LineIndex, Severity};
+use crate::source::{Severity, Text};
 use crate::toolchain::{Missing, Run, RunError, Tool, find};
 
 pub(super) struct Nvptx {
@@ -103,7 +103,7 @@ impl Nvptx {
         default_size: Option<u32>,
         build: &mut Build,
     ) {
-        let (calls, lines) = (module.calls(), LineIndex::new(&ptx.text));
+        let (calls, lines) = (module.calls(), Text::new(&*ptx.text));
         let kernels = build.kernels.insert(Vec::new());
         for function in &module.functions {
             let mut location = Some(Location {

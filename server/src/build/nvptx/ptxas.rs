@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::gpu::nvidia::{Multiprocessor, WARP_SIZE};
 use crate::gpu::{CompiledKernel, Location, Message, Occupancy, Resources};
 use crate::gpu::{Machine, Usage};
-use crate::source::{Code, Position, Severity};
+use crate::source::{Code, Line, Position, Severity};
 
 /// For a kernel that states no size, with none in the settings.
 const DEFAULT_BLOCK_SIZE: u32 = 256;
@@ -91,7 +91,7 @@ pub(super) fn messages(log: &str) -> Vec<Message> {
         let location = number.map(|number| Location {
             file: None,
             position: Position {
-                line: number.saturating_sub(1),
+                line: Line::from_number(number).unwrap_or(Line::FIRST),
                 column: 0,
             },
         });

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::findings;
 use crate::cli::output::{FileReport, column, escape};
-use crate::source::{LineIndex, Severity};
+use crate::source::Severity;
 
 /// Workflow commands, a line each.
 pub(super) fn github(file: &FileReport) -> String {
@@ -16,7 +16,7 @@ pub(super) fn github(file: &FileReport) -> String {
     let path = data(&from_working_folder(&file.path))
         .replace(':', "%3A")
         .replace(',', "%2C");
-    let lines = LineIndex::new(&file.text);
+    let lines = &file.text;
     let mut text = String::new();
     for found in findings(file) {
         let level = match found.severity {
@@ -27,8 +27,8 @@ pub(super) fn github(file: &FileReport) -> String {
         let start = found.range.start;
         text += &format!(
             "::{level} file={path},line={},col={},title=kernel-lens {}::{}\n",
-            start.line + 1,
-            column(&lines, start),
+            start.line,
+            column(lines, start),
             found.code.name(),
             data(&found.message)
         );
@@ -40,7 +40,7 @@ pub(super) fn sarif(files: &[FileReport]) -> String {
     let mut results = Vec::new();
     let mut rules = BTreeSet::new();
     for file in files {
-        let lines = LineIndex::new(&file.text);
+        let lines = &file.text;
         for found in findings(file) {
             rules.insert(found.code.name());
             let (start, end) = (found.range.start, found.range.end.max(found.range.start));
@@ -55,10 +55,10 @@ pub(super) fn sarif(files: &[FileReport]) -> String {
                 "locations": [{"physicalLocation": {
                     "artifactLocation": {"uri": uri(&file.path)},
                     "region": {
-                        "startLine": start.line + 1,
-                        "startColumn": column(&lines, start),
-                        "endLine": end.line + 1,
-                        "endColumn": column(&lines, end),
+                        "startLine": start.line,
+                        "startColumn": column(lines, start),
+                        "endLine": end.line,
+                        "endColumn": column(lines, end),
                     },
                 }}],
             }));

@@ -9,7 +9,7 @@ use crate::analysis::baseline::{self, Baseline, Current, Entry};
 use crate::cli::files::{Destination, MayReplace};
 use crate::cli::output::{self, FileReport};
 use crate::cli::{Status, files, inputs};
-use crate::source::{LineIndex, decode};
+use crate::source::Text;
 
 pub(super) fn read(path: &Path) -> Result<Baseline> {
     parse(&inputs::read(path)?, path)
@@ -36,15 +36,15 @@ fn earlier(content: &[u8], path: &Path) -> Result<Baseline> {
     if content.is_empty() {
         return Ok(Baseline::default());
     }
-    parse(&decode(content).0, path)
+    parse(&Text::decode(content), path)
         .context("--save-baseline will not replace another kind of file; remove it first")
 }
 
 fn current(file: &FileReport) -> Vec<Current> {
-    let lines = LineIndex::new(&file.text);
+    let lines = &file.text;
     file.reports
         .iter()
-        .flat_map(|report| baseline::current(report, &lines))
+        .flat_map(|report| baseline::current(report, lines))
         .collect()
 }
 

@@ -40,7 +40,7 @@ pub(super) fn most_vectorised(report: &Report) -> Result<&Loop> {
     table.row(["lines", "instructions", "vector", "", ""]);
     for (found, widths) in &loops {
         table.row([
-            format!("{}-{}", found.first_line + 1, found.last_line + 1),
+            format!("{}-{}", found.first_line, found.last_line),
             found.body.len().to_string(),
             widths.len().to_string(),
             loop_title(found),

@@ -1,19 +1,19 @@
 //! `mark`: inserting and removing the markers that OSACA, IACA and llvm-mca read.
 
 mod choice;
+mod original;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Error, Result, ensure};
 use clap::{Args, ValueEnum};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use super::flags::{AnalysisFlags, line_range};
 use super::{Status, files, inputs, output};
 use crate::analysis::assembly::markers::{self, MarkerEdit, MarkerStyle, Place};
 use crate::analysis::{Analyzer, Language, Options, Report, Snapshot};
-use crate::source::{LineIndex, decode};
+use crate::source::{Line, Text};
 use crate::toolchain::Cancel;
 
 #[derive(Args)]
@@ -25,7 +25,7 @@ pub(super) struct Arguments {
     line: Option<u32>,
     /// Mark these lines in place of a loop
     #[arg(long, value_name = "A-B", value_parser = line_range, conflicts_with_all = ["line", "remove"])]
-    lines: Option<RangeInclusive<u32>>,
+    lines: Option<RangeInclusive<Line>>,
     /// The kind of marker
     #[arg(long, value_enum, default_value_t)]
     style: Style,
@@ -57,14 +57,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         "--in-place needs a file; leave it out to print the result"
     );
     let bytes = inputs::read_bytes(path)?;
-    let (text, encoding) = decode(&bytes);
-    let has_mark = Encoding::for_bom(&bytes).is_some();
-    ensure!(
-        encode(&text, encoding, has_mark) == bytes,
-        "{} is not valid {}, so a rewrite would lose bytes; save it again as UTF-8",
-        path.display(),
-        encoding.name()
-    );
+    let text = Text::decode(&bytes);
     let snapshot = inputs::snapshot(path, &text, &arguments.flags.layers()?, &Options::default())?;
     ensure!(
         snapshot.language == Language::Assembly,
@@ -90,7 +83,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             Vec::new()
         }
     };
-    let result = encode(&LineIndex::new(&text).apply(&edits), encoding, has_mark);
+    let result = original::edited(&bytes, &text, &edits);
     if !arguments.in_place {
         output::print(result)?;
     } else if result != bytes {
@@ -100,7 +93,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 fn edit(arguments: &Arguments, snapshot: &Snapshot, report: &Report) -> Result<Option<MarkerEdit>> {
-    let line = arguments.line.map(|line| line - 1);
+    let line = arguments.line.and_then(Line::from_number);
     if arguments.remove {
         return Ok(markers::remove(snapshot, report, line));
     }
@@ -117,20 +110,4 @@ fn edit(arguments: &Arguments, snapshot: &Snapshot, report: &Report) -> Result<O
     markers::insert(snapshot, report, &place, style)
         .map(Some)
         .map_err(Error::msg)
-}
-
-/// The reverse of `decode`.
-fn encode(text: &str, encoding: &'static Encoding, has_mark: bool) -> Vec<u8> {
-    let text = if has_mark {
-        format!("\u{feff}{text}")
-    } else {
-        text.into()
-    };
-    if encoding == UTF_16LE {
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-    } else if encoding == UTF_16BE {
-        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
-    } else {
-        encoding.encode(&text).0.into_owned()
-    }
 }

@@ -67,13 +67,13 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
         let cost = &found.cost;
         let shared: [String; SHARED_COLUMNS] = [
             found.label.clone().unwrap_or_default(),
-            (found.first_line + 1).to_string(),
+            found.first_line.to_string(),
             assembly.core.name.into(),
             caveat_names(&found.caveats),
         ];
         let own: [String; LOOP_COLUMNS.len()] = [
             found.function.clone().unwrap_or_default(),
-            (found.last_line + 1).to_string(),
+            found.last_line.to_string(),
             found.body.len().to_string(),
             found.unknown_instructions.to_string(),
             figure(known(found, cost.cycles)),
@@ -106,7 +106,7 @@ pub(in crate::cli) fn kernel_cells(kernel: &Kernel) -> [String; KERNEL_COLUMNS.l
     };
     [
         kernel.name.clone(),
-        (kernel.range.start.line + 1).to_string(),
+        kernel.range.start.line.to_string(),
         kernel.target.clone(),
         caveat_names(&kernel.caveats),
         figure(resources.vgprs),

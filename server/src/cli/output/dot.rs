@@ -38,7 +38,7 @@ fn cluster(number: usize, path: &str, assembly: &AssemblyReport, found: &Loop) -
     let cost = &found.cost;
     let title = format!(
         "{path}:{}: {} on {}",
-        found.first_line + 1,
+        found.first_line,
         loop_title(found),
         assembly.core.name
     );

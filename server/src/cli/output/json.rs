@@ -11,7 +11,7 @@ use crate::analysis::assembly::{AssemblyReport, Loop, LoopKind};
 use crate::analysis::figures::rounded;
 use crate::analysis::kernels::{Kernel, KernelLine};
 use crate::cpu::{Bound, Chain, Cycles};
-use crate::source::{Diagnostic, LineIndex, Note};
+use crate::source::{Diagnostic, Line, Note, Text};
 
 pub(in crate::cli) const VERSION: u32 = 1;
 
@@ -59,14 +59,14 @@ pub(in crate::cli) fn kernel(kernel: &Kernel) -> Value {
     let resources = &kernel.resources;
     let line = |line: &KernelLine| {
         json!({
-            "line": line.line + 1,
+            "line": line.line,
             "instructions": line.instructions,
             "live_vgprs": line.live_vgprs,
         })
     };
     json!({
         "name": kernel.name,
-        "line": kernel.range.start.line + 1,
+        "line": kernel.range.start.line,
         "target": kernel.target,
         "compiler": kernel.compiler,
         "device": kernel.device,
@@ -102,8 +102,8 @@ fn a_loop(assembly: &AssemblyReport, found: &Loop) -> Value {
             LoopKind::Region => "region",
             LoopKind::File => "file",
         },
-        "first_line": found.first_line + 1,
-        "last_line": found.last_line + 1,
+        "first_line": found.first_line,
+        "last_line": found.last_line,
         "cpu": assembly.core.name,
         "instructions": found.body.len(),
         "unknown_instructions": found.unknown_instructions,
@@ -147,21 +147,21 @@ fn a_chain(assembly: &AssemblyReport, found: &Loop, chain: &Chain) -> Value {
         "cycles": rounded(chain.cycles),
         "via": Some(chain.via).filter(|via| !via.is_empty()),
         "iterations": chain.iterations,
-        "lines": lines.collect::<Value>(),
+        "lines": lines.collect::<Vec<_>>(),
     })
 }
 
 /// An entry for each line. A line of several instructions, as a macro's is, has their joint cost.
 fn loop_lines(assembly: &AssemblyReport, found: &Loop) -> Value {
     let placed = |step: usize| &assembly.instructions[found.body[step]];
-    let mut steps_by_line: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
+    let mut steps_by_line: BTreeMap<Line, Vec<usize>> = BTreeMap::new();
     for step in 0..found.body.len() {
         steps_by_line
             .entry(placed(step).range.start.line)
             .or_default()
             .push(step);
     }
-    let entry = |(line, steps): (u32, Vec<usize>)| {
+    let entry = |(line, steps): (Line, Vec<usize>)| {
         let costs: Vec<_> = steps
             .iter()
             .map(|&step| placed(step).costed.cost.as_ref().ok())
@@ -176,7 +176,7 @@ fn loop_lines(assembly: &AssemblyReport, found: &Loop) -> Value {
         };
         let in_loop = || steps.iter().map(|&step| &found.cost.steps[step]);
         json!({
-            "line": line + 1,
+            "line": line,
             "instructions": steps.len(),
             "cycles": cycles.map(rounded),
             "latency": latency.map(whole_or_rounded),
@@ -208,22 +208,21 @@ fn ports(
 
 pub(in crate::cli) fn diagnostics<'a>(
     path: &str,
-    text: &str,
+    text: &Text,
     diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
 ) -> Value {
-    let lines = LineIndex::new(text);
     let note = |note: &Note| {
         json!({
             "path": note.path.as_ref().map_or(path.into(), |path| path.to_string_lossy()),
-            "line": note.range.start.line + 1,
+            "line": note.range.start.line,
             "message": note.message,
         })
     };
     let entry = |diagnostic: &Diagnostic| {
         json!({
             "path": path,
-            "line": diagnostic.range.start.line + 1,
-            "column": super::column(&lines, diagnostic.range.start),
+            "line": diagnostic.range.start.line,
+            "column": super::column(text, diagnostic.range.start),
             "severity": diagnostic.severity,
             "code": diagnostic.code.name(),
             "message": diagnostic.message,

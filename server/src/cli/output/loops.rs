@@ -20,12 +20,7 @@ pub(super) fn describe(file: &FileReport) -> Vec<String> {
         |one: &OnCore, other: &OnCore| !std::ptr::eq(one.0, other.0) && one.1.body == other.1.body;
     let paragraph = |cores: &[OnCore]| {
         let (assembly, found) = cores[0];
-        let place = format!(
-            "{}:{}-{}",
-            file.path,
-            found.first_line + 1,
-            found.last_line + 1
-        );
+        let place = format!("{}:{}-{}", file.path, found.first_line, found.last_line);
         let title = format!(
             "{BOLD}{}{BOLD:#}: {}",
             printable(&place),

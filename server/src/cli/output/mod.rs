@@ -23,7 +23,8 @@ use crate::analysis::kernels::Kernel;
 use crate::config::{Problem, Settings};
 use crate::cpu::Cycles;
 use crate::ide::loop_facts;
-use crate::source::{Diagnostic, LineIndex, Position};
+use crate::source::Text;
+use crate::source::{Diagnostic, Line, Position};
 
 pub(super) const BOLD: Style = Style::new().bold();
 
@@ -47,7 +48,7 @@ pub(super) enum ListFormat {
 pub(super) struct FileReport {
     /// As the user wrote it.
     pub path: String,
-    pub text: Arc<str>,
+    pub text: Text,
     pub settings: Arc<Settings>,
     pub problems: Vec<Problem>,
     /// One for each core that is compared; else one.
@@ -97,7 +98,7 @@ impl FileReport {
 }
 
 /// The 1-based column, in characters.
-pub(super) fn column(lines: &LineIndex, position: Position) -> usize {
+pub(super) fn column(lines: &Text, position: Position) -> usize {
     let line = lines.line(position.line);
     line[..line.floor_char_boundary(position.column as usize)]
         .chars()
@@ -105,9 +106,9 @@ pub(super) fn column(lines: &LineIndex, position: Position) -> usize {
         + 1
 }
 
-/// The 1-based line of an instruction of the loop's body; inside the macro, if one holds the loop.
-fn line_of(assembly: &AssemblyReport, found: &Loop, index: usize) -> u32 {
-    loop_facts::written_line(assembly, found, index) + 1
+/// The line of an instruction of the loop's body; inside the macro, if one holds the loop.
+fn line_of(assembly: &AssemblyReport, found: &Loop, index: usize) -> Line {
+    loop_facts::written_line(assembly, found, index)
 }
 
 fn figure(cycles: Cycles) -> String {

@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use super::{BOLD, FileReport, loops};
 use crate::analysis::figures::{caveat_names, resource_cells, resource_header, spills};
 use crate::analysis::kernels::Kernel;
-use crate::source::{Cell, Diagnostic, LineIndex, Severity, Table, printable};
+use crate::source::{Cell, Diagnostic, Severity, Table, printable};
 
 pub(in crate::cli) fn file(file: &FileReport) -> String {
     let mut parts = Vec::from_iter(kernels(file));
@@ -48,7 +48,7 @@ fn kernels(file: &FileReport) -> Option<String> {
         };
         let place = [
             kernel.name.clone(),
-            (kernel.range.start.line + 1).to_string(),
+            kernel.range.start.line.to_string(),
             kernel.target.clone(),
         ];
         let cells = place
@@ -79,7 +79,6 @@ pub(in crate::cli) fn diagnostics<'a>(
     file: &FileReport,
     diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
 ) -> String {
-    let lines = std::cell::LazyCell::new(|| LineIndex::new(&file.text));
     let mut text = String::new();
     for diagnostic in diagnostics {
         let (severity, colour) = match diagnostic.severity {
@@ -92,8 +91,8 @@ pub(in crate::cli) fn diagnostics<'a>(
         text += &format!(
             "{}:{}:{}: {style}{severity}{style:#}: {} [{}]\n",
             printable(&file.path),
-            start.line + 1,
-            super::column(&lines, start),
+            start.line,
+            super::column(&file.text, start),
             printable(&diagnostic.message),
             diagnostic.code.name()
         );
@@ -105,7 +104,7 @@ pub(in crate::cli) fn diagnostics<'a>(
             text += &format!(
                 "  {}:{}: {}\n",
                 printable(&path),
-                note.range.start.line + 1,
+                note.range.start.line,
                 printable(&note.message)
             );
         }

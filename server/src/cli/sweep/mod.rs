@@ -258,7 +258,7 @@ fn log_warnings<'a>(builds: impl Iterator<Item = &'a Build>) {
                 )
         });
     let distinct: BTreeSet<_> = warnings
-        .map(|found| (found.range.start.line + 1, &found.message))
+        .map(|found| (found.range.start.line, &found.message))
         .collect();
     for (line, message) in distinct {
         output::log(format_args!("warning: line {line}: {}", printable(message)));

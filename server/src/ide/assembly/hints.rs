@@ -6,20 +6,21 @@ use rustc_hash::FxHashSet;
 
 use super::block::Block;
 use super::figures;
-use super::lines::{self, Line};
+use super::lines::{self, LineContents};
 use super::loop_facts::{current_summary, is_all_on_one_line};
 use crate::analysis::assembly::AssemblyReport;
 use crate::config::Hints;
 use crate::ide::Hint;
+use crate::source::Line;
 
 pub(in crate::ide) fn hints(
     assembly: &AssemblyReport,
     settings: &Hints,
-    wanted: &RangeInclusive<u32>,
+    wanted: &RangeInclusive<Line>,
 ) -> Vec<Hint> {
     let lines = lines::collect(assembly, wanted);
     let carried = lines::carried(assembly, &lines);
-    let hint = |(number, line): (u32, Line)| {
+    let hint = |(number, line): (Line, LineContents)| {
         let of_loop = settings
             .loops
             .then(|| loop_label(assembly, &line))
@@ -41,7 +42,7 @@ pub(in crate::ide) fn hints(
     lines.into_iter().filter_map(hint).collect()
 }
 
-fn loop_label(assembly: &AssemblyReport, line: &Line) -> Option<String> {
+fn loop_label(assembly: &AssemblyReport, line: &LineContents) -> Option<String> {
     let summary = current_summary(assembly, line.loops.first()?);
     Some(match line.loops.len() - 1 {
         others if others == 0 || line.in_body => summary,

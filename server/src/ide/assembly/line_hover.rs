@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::figures::{self, cut, header};
-use super::lines::{self, Line};
+use super::lines::{self, LineContents};
 use super::loop_facts as facts;
 use crate::analysis::assembly::{AssemblyReport, LoopKind};
 use crate::cpu::{Bound, Cycles, InstructionCost};
@@ -11,7 +11,7 @@ use crate::ide::markdown::{self, escape};
 const MOST_INSTRUCTIONS: usize = 32;
 const MOST_EXPANSIONS: usize = 16;
 
-pub(super) fn markdown(assembly: &AssemblyReport, line: &Line) -> Option<String> {
+pub(super) fn markdown(assembly: &AssemblyReport, line: &LineContents) -> Option<String> {
     let indexes = line.first_expansion()?;
     let block = Block::of(assembly, indexes);
     let mut parts = match *indexes {
@@ -122,7 +122,7 @@ fn comparison(assembly: &AssemblyReport, expansions: &[Vec<usize>]) -> [String; 
             &assembly.instructions[indexes[0]],
         );
         vec![
-            (first.range.start.line + 1).to_string(),
+            first.range.start.line.to_string(),
             block.throughput_text(),
             block.latency_text().unwrap_or_default(),
             match indexes.len() {

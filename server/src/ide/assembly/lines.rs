@@ -6,9 +6,10 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::assembly::{AssemblyReport, Loop};
+use crate::source::Line;
 
 #[derive(Default)]
-pub(super) struct Line<'a> {
+pub(super) struct LineContents<'a> {
     /// The line's instructions, as indexes of the report's. A line in the body of a macro or a
     /// repeat has a list for each expansion; any other has one list at most.
     pub expansions: Vec<Vec<usize>>,
@@ -18,7 +19,7 @@ pub(super) struct Line<'a> {
     last_expansion: Option<u32>,
 }
 
-impl Line<'_> {
+impl LineContents<'_> {
     pub fn first_expansion(&self) -> Option<&[usize]> {
         self.expansions.first().map(Vec::as_slice)
     }
@@ -40,9 +41,9 @@ impl Line<'_> {
 /// The wanted lines that hold an instruction or start a loop.
 pub(super) fn collect<'a>(
     assembly: &'a AssemblyReport,
-    wanted: &RangeInclusive<u32>,
-) -> BTreeMap<u32, Line<'a>> {
-    let mut lines: BTreeMap<u32, Line> = BTreeMap::new();
+    wanted: &RangeInclusive<Line>,
+) -> BTreeMap<Line, LineContents<'a>> {
+    let mut lines: BTreeMap<Line, LineContents> = BTreeMap::new();
     for (index, placed) in assembly.instructions.iter().enumerate() {
         let number = placed.range.start.line;
         let body_lines = placed.body_lines.iter();
@@ -70,11 +71,14 @@ pub(super) fn collect<'a>(
 }
 
 /// The instructions of these lines that are on the slowest carried chain of a loop.
-pub(super) fn carried(assembly: &AssemblyReport, lines: &BTreeMap<u32, Line>) -> FxHashSet<usize> {
+pub(super) fn carried(
+    assembly: &AssemblyReport,
+    lines: &BTreeMap<Line, LineContents>,
+) -> FxHashSet<usize> {
     let indexes = || {
         lines
             .values()
-            .filter_map(Line::first_expansion)
+            .filter_map(LineContents::first_expansion)
             .flatten()
             .copied()
     };

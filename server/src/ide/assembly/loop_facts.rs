@@ -6,6 +6,7 @@ use super::figures::{self, Doubt};
 use crate::analysis::Caveat;
 use crate::analysis::assembly::{AssemblyReport, Loop, LoopKind, Placed};
 use crate::cpu::{Bound, Cycles};
+use crate::source::Line;
 
 #[derive(Serialize)]
 pub(crate) struct NamedBound {
@@ -111,8 +112,8 @@ pub(crate) fn loop_title(assembly: &AssemblyReport, found: &Loop) -> String {
     title.extend(found.label.iter().map(|label| format!(" {label}")));
     title.extend(found.function.iter().map(|name| format!(" in {name}")));
     match written_lines(assembly, found) {
-        (first, last) if first >= last => format!("{title}, line {}", first + 1),
-        (first, last) => format!("{title}, lines {}-{}", first + 1, last + 1),
+        (first, last) if first >= last => format!("{title}, line {first}"),
+        (first, last) => format!("{title}, lines {first}-{last}"),
     }
 }
 
@@ -122,7 +123,7 @@ pub(super) fn is_all_on_one_line(found: &Loop) -> bool {
 }
 
 /// Where a loop is written: for one that a macro holds whole, the lines of the macro's body.
-pub(crate) fn written_lines(assembly: &AssemblyReport, found: &Loop) -> (u32, u32) {
+pub(crate) fn written_lines(assembly: &AssemblyReport, found: &Loop) -> (Line, Line) {
     match found.body_line.filter(|_| is_all_on_one_line(found)) {
         None => (found.first_line, found.last_line),
         Some(label) => {
@@ -134,7 +135,7 @@ pub(crate) fn written_lines(assembly: &AssemblyReport, found: &Loop) -> (u32, u3
 }
 
 /// The line that stands for an instruction of the body, in the text that holds the loop's label.
-pub(crate) fn written_line(assembly: &AssemblyReport, found: &Loop, place: usize) -> u32 {
+pub(crate) fn written_line(assembly: &AssemblyReport, found: &Loop, place: usize) -> Line {
     let placed = instruction(assembly, found, place);
     let after_label = found.body_line.and_then(|label| {
         let lines = placed.body_lines.iter().map(|body| body.line);

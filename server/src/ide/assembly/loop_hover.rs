@@ -1,7 +1,7 @@
 //! The hover on a loop: its figure, what would help, and then the evidence.
 
 use super::figures::{self, cut, header};
-use super::lines::Line;
+use super::lines::LineContents;
 use super::loop_facts::{self as facts, NamedBound};
 use super::port_table::PortTable;
 use crate::analysis::assembly::{AssemblyReport, Loop};
@@ -16,7 +16,7 @@ const MOST_LINKS: usize = 16;
 const MOST_LOOPS: usize = 16;
 
 /// The first loop that starts at the line, and how any others compare.
-pub(super) fn markdown(assembly: &AssemblyReport, line: &Line) -> Option<String> {
+pub(super) fn markdown(assembly: &AssemblyReport, line: &LineContents) -> Option<String> {
     let found = *line.loops.first()?;
     let mut parts = vec![headline(assembly, found), extent(assembly, found)];
     parts.extend((found.cost.advice.as_deref()).map(|advice| escape(&facts::advice(advice))));
@@ -114,7 +114,7 @@ fn critical_path(assembly: &AssemblyReport, found: &Loop) -> Vec<String> {
 fn links(assembly: &AssemblyReport, found: &Loop, chain: &Chain) -> String {
     let links = chain.links.iter().map(|link| {
         vec![
-            (facts::written_line(assembly, found, link.index) + 1).to_string(),
+            facts::written_line(assembly, found, link.index).to_string(),
             figures::latency(link.latency),
             link.output.to_owned(),
             figures::cell(&facts::instruction(assembly, found, link.index).costed.text),
@@ -125,11 +125,11 @@ fn links(assembly: &AssemblyReport, found: &Loop, chain: &Chain) -> String {
     markdown::table(&rows)
 }
 
-fn comparison(assembly: &AssemblyReport, line: &Line) -> [String; 2] {
+fn comparison(assembly: &AssemblyReport, line: &LineContents) -> [String; 2] {
     let loops = line.loops.iter().map(|found| {
         let cause = facts::bound_name(assembly, found, found.cost.bottleneck);
         vec![
-            (found.first_line + 1).to_string(),
+            found.first_line.to_string(),
             facts::loop_cycles(assembly, found),
             found.body.len().to_string(),
             if facts::has_figures(found) {

@@ -16,10 +16,10 @@ pub(super) use port_table::PortTable;
 
 use super::Hover;
 use crate::analysis::assembly::AssemblyReport;
-use crate::source::LineIndex;
+use crate::source::{Line, Text};
 
 /// A line's own instructions, then the loops that start at it.
-pub(super) fn hover(assembly: &AssemblyReport, text: &str, number: u32) -> Option<Hover> {
+pub(super) fn hover(assembly: &AssemblyReport, text: &Text, number: Line) -> Option<Hover> {
     let line = lines::collect(assembly, &(number..=number)).remove(&number)?;
     let of_instructions = line_hover::markdown(assembly, &line);
     let of_loops = loop_hover::markdown(assembly, &line);
@@ -28,7 +28,7 @@ pub(super) fn hover(assembly: &AssemblyReport, text: &str, number: u32) -> Optio
         parts.insert(0, format!("*{}*", figures::STALE_SENTENCE));
     }
     Some(Hover {
-        range: LineIndex::new(text).trimmed_range(number),
+        range: text.trimmed_range(number),
         markdown: parts.join("\n\n---\n\n"),
     })
 }

@@ -9,6 +9,7 @@ use super::loop_facts::{instruction, written_line};
 use crate::analysis::assembly::{AssemblyReport, Loop};
 use crate::cpu::{Bound, Cycles};
 use crate::ide::markdown;
+use crate::source::Line;
 
 const CARRIED: &str = "carried";
 
@@ -37,7 +38,8 @@ struct Port {
 
 #[derive(Serialize)]
 struct Row {
-    line: u32,
+    #[serde(serialize_with = "as_index")]
+    line: Line,
     text: String,
     /// One for each of the table's ports.
     cycles: Vec<Cycles>,
@@ -110,7 +112,7 @@ impl PortTable {
                 note => ("", format!("{} ({note})", row.text)),
             };
             let cells = row.cycles.iter().map(cell).collect();
-            line(format!("{}{mark}", row.line + 1), cells, text)
+            line(format!("{}{mark}", row.line), cells, text)
         }));
         let totals = self.ports.iter().map(|port| cell(&port.total)).collect();
         let rest = match self.left_out {
@@ -148,4 +150,9 @@ fn telling_places(found: &Loop, most: usize) -> impl Iterator<Item = usize> {
     places.truncate(most);
     places.sort_unstable();
     places.into_iter()
+}
+
+/// The panel is sent over LSP, where lines count from 0.
+fn as_index<S: serde::Serializer>(line: &Line, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u32(line.index())
 }

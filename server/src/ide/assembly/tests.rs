@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 
 use crate::analysis::{Analyzer, Report, Snapshot};
 use crate::ide;
-use crate::source::Position;
+use crate::source::{Line, Position};
 
 const DOT: &str = "\
 dot:
@@ -56,13 +56,16 @@ impl Sample {
     }
 
     fn hints(&self) -> Vec<ide::Hint> {
-        ide::hints(&self.snapshot, &self.report, &(0..=u32::MAX))
+        ide::hints(&self.snapshot, &self.report, &(Line::FIRST..=Line::MAX))
     }
 
     fn annotated(&self) -> String {
         let hints = self.hints();
         let mut annotated = String::new();
-        for (line, text) in (0..).zip(self.snapshot.text.lines()) {
+        for (line, text) in (0..)
+            .map(Line::from_index)
+            .zip(self.snapshot.text.as_str().lines())
+        {
             match hints.iter().find(|hint| hint.line == line) {
                 Some(hint) => writeln!(annotated, "{text:44}# {}", hint.label),
                 None => writeln!(annotated, "{text}"),
@@ -76,7 +79,7 @@ impl Sample {
     fn hover(&self, text: &str) -> String {
         let line = self.snapshot.text.lines().position(|it| it.contains(text));
         let position = Position {
-            line: line.unwrap() as u32,
+            line: Line::from_index(line.unwrap() as u32),
             column: 0,
         };
         let hover = ide::hover(&self.snapshot, &self.report, position);
@@ -193,14 +196,18 @@ fn loops_are_listed_under_their_own_function() {
 fn hints_are_those_of_the_lines_and_kinds_asked_for() {
     let mut sample = Sample::new("skylake", MACROS);
     let all = sample.hints();
-    for line in 0..MACROS.lines().count() as u32 {
+    for line in Line::FIRST.through(sample.snapshot.text.last_line()) {
         let expected: Vec<_> = all.iter().filter(|it| it.line == line).cloned().collect();
         let alone = ide::hints(&sample.snapshot, &sample.report, &(line..=line));
         assert_eq!(alone, expected);
     }
     let settings = Arc::make_mut(&mut sample.snapshot.settings);
     settings.hints.instructions = false;
-    let lines: Vec<u32> = sample.hints().iter().map(|hint| hint.line).collect();
+    let lines: Vec<u32> = sample
+        .hints()
+        .iter()
+        .map(|hint| hint.line.index())
+        .collect();
     assert_eq!(lines, [5, 11, 18, 19]);
 }
 
@@ -208,7 +215,7 @@ fn hints_are_those_of_the_lines_and_kinds_asked_for() {
 fn damaged_text_has_a_hover_wherever_it_has_a_hint() {
     crate::fuzzing::check(&[DOT, MACROS], |text| {
         let Sample { snapshot, report } = Sample::new("skylake", text);
-        for hint in ide::hints(&snapshot, &report, &(0..=u32::MAX)) {
+        for hint in ide::hints(&snapshot, &report, &(Line::FIRST..=Line::MAX)) {
             let (line, column) = (hint.line, 0);
             assert!(ide::hover(&snapshot, &report, Position { line, column }).is_some());
         }

@@ -3,7 +3,7 @@
 use crate::analysis::{Language, Report, Snapshot};
 use crate::ide::Action;
 use crate::source::c::{Function, Source};
-use crate::source::{LineIndex, Range, TextEdit};
+use crate::source::{Line, Range, TextEdit};
 
 const DEFAULT_WORK_GROUP_SIZE: u32 = 256;
 const VECTOR_ELEMENTS: &[&str] = &[
@@ -120,14 +120,14 @@ fn main_type<'a>(source: &'a Source, function: &Function) -> &'a str {
 }
 
 /// For a loop that starts on the line.
-fn unroll(source: &Source, line: u32) -> Option<Action> {
+fn unroll(source: &Source, line: Line) -> Option<Action> {
     let first = source.token_from(source.line_range(line)?.start);
     let mut on_line = (first..source.tokens.len()).take_while(|&at| source.tokens[at].line == line);
     let keyword = on_line.find(|&index| starts_loop(source, index))?;
     if is_unrolled(source, keyword) {
         return None;
     }
-    let lines = LineIndex::new(&source.text);
+    let lines = &source.text;
     let (indent, end) = (
         &lines.line(line)[..lines.trimmed_range(line).start.column as usize],
         lines.line_end(),

@@ -7,10 +7,11 @@ use crate::analysis::kernels::{Kernel, KernelLine};
 use crate::analysis::{Caveat, Report, Snapshot};
 use crate::gpu::{Doubt, Resources, Vendor};
 use crate::ide::Hint;
+use crate::source::Line;
 
 pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
     let wanted = &snapshot.settings.hints;
-    let mut by_line: BTreeMap<u32, Vec<&Kernel>> = BTreeMap::new();
+    let mut by_line: BTreeMap<Line, Vec<&Kernel>> = BTreeMap::new();
     for kernel in by_kernel(report).map(|targets| &targets[0]) {
         by_line
             .entry(kernel.range.start.line)

@@ -8,7 +8,7 @@ use crate::analysis::{Caveat, Report, Snapshot};
 use crate::gpu::{Class, Resources, Vendor};
 use crate::ide::Hover;
 use crate::ide::markdown::{block, code, escape, table};
-use crate::source::{LineIndex, Position};
+use crate::source::Position;
 
 const MOST_INSTRUCTIONS: usize = 40;
 const MOST_KERNELS: usize = 12;
@@ -31,7 +31,7 @@ pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) ->
     let here = by_kernel(report).filter(|targets| holds_line(&targets[0], line));
     let sections: Vec<String> = here.filter_map(section).take(MOST_KERNELS).collect();
     (!sections.is_empty()).then(|| Hover {
-        range: LineIndex::new(&snapshot.text).trimmed_range(line),
+        range: snapshot.text.trimmed_range(line),
         markdown: sections.join("\n\n---\n\n"),
     })
 }
@@ -253,11 +253,7 @@ fn live_registers(kernel: &Kernel, line: &KernelLine) -> Option<String> {
     let comparison = if peak.line == line.line {
         "the kernel's peak".to_owned()
     } else {
-        format!(
-            "the peak is {}, at line {}",
-            peak.live_vgprs?,
-            peak.line + 1
-        )
+        format!("the peak is {}, at line {}", peak.live_vgprs?, peak.line)
     };
     Some(format!(
         "{vgprs} live {} before allocation: {comparison}.",

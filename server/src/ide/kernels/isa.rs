@@ -4,31 +4,31 @@ use super::{by_kernel, holds_line, summary};
 use crate::analysis::kernels::Kernel;
 use crate::analysis::{Report, Snapshot};
 use crate::gpu::Vendor;
-use crate::source::LineIndex;
+use crate::source::{Line, Text};
 
 /// The ISA of the kernel at a line, interleaved with its source. The error says why there is none.
-pub(crate) fn isa(snapshot: &Snapshot, report: &Report, line: u32) -> Result<String, String> {
+pub(crate) fn isa(snapshot: &Snapshot, report: &Report, line: Line) -> Result<String, String> {
     let all: Vec<&Kernel> = by_kernel(report).map(|targets| &targets[0]).collect();
     let distance = |kernel: &Kernel| {
         let outside = kernel
             .range
             .start
             .line
-            .abs_diff(line)
-            .min(kernel.last_line.abs_diff(line));
+            .distance(line)
+            .min(kernel.last_line.distance(line));
         if holds_line(kernel, line) { 0 } else { outside }
     };
     let Some(nearest) = all.iter().copied().min_by_key(|kernel| distance(kernel)) else {
         return Err("no kernel of this file has compiled yet".into());
     };
-    let lines = LineIndex::new(&snapshot.text);
+    let lines = &snapshot.text;
     let kernels = all.iter().filter(|kernel| kernel.range == nearest.range);
     let listings: Result<Vec<String>, String> =
-        kernels.map(|kernel| listing(kernel, &lines)).collect();
+        kernels.map(|kernel| listing(kernel, lines)).collect();
     Ok(listings?.join("\n"))
 }
 
-fn listing(kernel: &Kernel, lines: &LineIndex) -> Result<String, String> {
+fn listing(kernel: &Kernel, lines: &Text) -> Result<String, String> {
     if kernel.isa.functions().next().is_none() {
         return Err(format!(
             "{} gives no listing of `{}`",
@@ -56,7 +56,7 @@ fn listing(kernel: &Kernel, lines: &LineIndex) -> Result<String, String> {
             if row.line != shown {
                 let source = row
                     .line
-                    .map(|line| format!("{}: {}", line + 1, lines.line(line).trim()));
+                    .map(|line| format!("{line}: {}", lines.line(line).trim()));
                 text += &format!("{comment} {}\n", source.as_deref().unwrap_or("(no line)"));
                 shown = row.line;
             }

@@ -12,6 +12,7 @@ pub(crate) use isa::isa;
 
 use crate::analysis::Report;
 use crate::analysis::kernels::Kernel;
+use crate::source::Line;
 
 /// Occupancy by registers, all else equal, as (most VGPRs, occupancy) for each step.
 pub(crate) fn occupancy_steps(kernel: &Kernel) -> Vec<(u32, u32)> {
@@ -26,6 +27,6 @@ fn by_kernel(report: &Report) -> impl Iterator<Item = &[Kernel]> {
     (report.kernels).chunk_by(|left, right| left.name == right.name && left.range == right.range)
 }
 
-fn holds_line(kernel: &Kernel, line: u32) -> bool {
+fn holds_line(kernel: &Kernel, line: Line) -> bool {
     (kernel.range.start.line..=kernel.last_line).contains(&line)
 }

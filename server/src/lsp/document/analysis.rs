@@ -12,7 +12,7 @@ use super::text::{Buffers, Text, real_path};
 use super::{Input, language};
 use crate::analysis::{Analyzer, Job, Language, Options, Report, Snapshot, Urgency};
 use crate::config::Layers;
-use crate::source::{Code, Diagnostic, LineIndex, Severity};
+use crate::source::{self, Code, Diagnostic, Line, Severity};
 
 /// `Analyzer::analyze`, for which the tests of scheduling and of panics have stand-ins.
 pub(in crate::lsp) type Analyze = fn(&mut Analyzer, &Snapshot) -> (Report, Vec<Job>);
@@ -154,9 +154,9 @@ impl Analyst {
     }
 }
 
-fn internal_error(text: &str) -> Diagnostic {
+fn internal_error(text: &source::Text) -> Diagnostic {
     let message = "kernel-lens failed on this text, so figures are missing. It tries again at the \
         next edit. This is a bug: please report it with the server's log.";
-    let range = LineIndex::new(text).trimmed_range(0);
+    let range = text.trimmed_range(Line::FIRST);
     Diagnostic::new(range, Severity::Warning, Code::Limit, message)
 }

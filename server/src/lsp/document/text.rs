@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent};
 
 use crate::lsp::convert::{BYTE_ORDER_MARK, Encoding};
-use crate::source::{Disk, Files};
+use crate::source::{self, Disk, Files};
 
 /// One version of a document.
 pub(in crate::lsp) struct Text {
     rope: Rope,
-    whole: OnceLock<Arc<str>>,
+    whole: OnceLock<source::Text>,
     differs_from_disk: OnceLock<bool>,
 }
 
@@ -60,9 +60,8 @@ impl Text {
     }
 
     /// Without a byte-order mark.
-    pub fn whole(&self) -> Arc<str> {
-        let start = usize::from(self.has_byte_order_mark());
-        let join = || String::from(self.rope.slice(start..)).into();
+    pub fn whole(&self) -> source::Text {
+        let join = || source::Text::new(&self.rope);
         self.whole.get_or_init(join).clone()
     }
 
@@ -91,19 +90,19 @@ impl FromIterator<(Arc<Path>, Arc<Text>)> for Buffers {
 }
 
 impl Files for Buffers {
-    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+    fn read(&self, path: &Path) -> io::Result<source::Text> {
         match self.0.get(real_path(path).as_path()) {
             Some(text) => Ok(text.whole()),
             None => Disk.read(path),
         }
     }
 
-    fn unsaved(&self) -> Vec<(PathBuf, Arc<str>)> {
+    fn unsaved(&self) -> Vec<(PathBuf, source::Text)> {
         let mut unsaved: Vec<_> = (self.0.iter())
             .filter(|(path, text)| text.differs_from_disk(path))
             .map(|(path, text)| (path.to_path_buf(), text.whole()))
             .collect();
-        unsaved.sort();
+        unsaved.sort_by(|(a, _), (b, _)| a.cmp(b));
         unsaved
     }
 }
@@ -121,16 +120,16 @@ mod tests {
     use tower_lsp_server::ls_types::Range;
 
     use super::*;
-    use crate::source::{self, LineIndex, TextEdit};
+    use crate::source::{Line, TextEdit};
 
     proptest! {
         #![proptest_config(crate::fuzzing::seeded())]
 
-        /// The rope and `LineIndex` must agree on where lines end, or hints land on other lines.
+        /// The rope and `source::Text` must agree on where lines end, or hints land on other lines.
         #[test]
         fn edits_agree_with_the_line_index(
-            text in "[aé😀\r\n\u{c}\u{2028}]{0,12}",
-            inserted in "[b\r\n]{0,3}",
+            text in "([aé😀\n\u{c}\u{2028}]|\r\n|\ra){0,12}",
+            inserted in "(b|\n|\r\n|\rb){0,3}",
             mut places in prop::array::uniform2((0..6u32, 0..12u32)),
         ) {
             let [start, end] = places.map(|(line, column)| Position::new(line, column));
@@ -140,10 +139,10 @@ mod tests {
                 text: inserted.clone(),
             };
             places.sort();
-            let [start, end] = places.map(|(line, column)| source::Position { line, column });
+            let [start, end] = places.map(|(line, column)| source::Position { line: Line::from_index(line), column });
             let edit = TextEdit { range: source::Range { start, end }, text: inserted };
             let edited = Text::new(&text).edited(&[change], Encoding::Utf8).whole();
-            prop_assert_eq!(&*edited, LineIndex::new(&text).apply(&[edit]));
+            prop_assert_eq!(edited, source::Text::new(text).apply(&[edit]));
         }
     }
 }

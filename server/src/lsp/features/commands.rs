@@ -11,6 +11,7 @@ use crate::ide;
 use crate::lsp::convert::Converter;
 use crate::lsp::document::Analysis;
 use crate::lsp::workspace::Workspace;
+use crate::source::Line;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,7 +41,11 @@ pub(in crate::lsp) async fn isa(
     place: TextDocumentPositionParams,
 ) -> Result<String> {
     command(workspace, &place.text_document, move |analysis, _| {
-        ide::kernels::isa(&analysis.snapshot, &analysis.report, place.position.line)
+        ide::kernels::isa(
+            &analysis.snapshot,
+            &analysis.report,
+            Line::from_index(place.position.line),
+        )
     })
     .await
 }
@@ -71,7 +76,10 @@ pub(in crate::lsp) async fn report(
     place: TextDocumentPositionParams,
 ) -> Result<Value> {
     command(workspace, &place.text_document, move |analysis, _| {
-        Ok(json!(ide::panel(&analysis.report, place.position.line)))
+        Ok(json!(ide::panel(
+            &analysis.report,
+            Line::from_index(place.position.line)
+        )))
     })
     .await
 }

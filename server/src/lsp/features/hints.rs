@@ -9,6 +9,7 @@ use tower_lsp_server::ls_types::{
 use super::{answer, current, hover};
 use crate::ide;
 use crate::lsp::workspace::Workspace;
+use crate::source::Line;
 
 pub(in crate::lsp) async fn list(
     workspace: &Workspace,
@@ -37,7 +38,7 @@ pub(in crate::lsp) async fn list(
                 data: data.clone(),
             })
         };
-        let lines = range.start.line..=range.end.line;
+        let lines = Line::from_index(range.start.line)..=Line::from_index(range.end.line);
         let hints = ide::hints(&analysis.snapshot, &analysis.report, &lines);
         hints.into_iter().filter_map(convert).collect()
     })

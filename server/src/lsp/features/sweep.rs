@@ -16,6 +16,7 @@ use crate::lsp::document::{Analysis, run_cancellable};
 use crate::lsp::editor::Editor;
 use crate::lsp::uri;
 use crate::lsp::workspace::Workspace;
+use crate::source::Line;
 use crate::toolchain::{Cancel, Run};
 
 pub(in crate::lsp) const COMMAND: &str = "kernel-lens.sweep";
@@ -23,14 +24,18 @@ pub(in crate::lsp) const COMMAND: &str = "kernel-lens.sweep";
 #[derive(Serialize, Deserialize)]
 struct Argument {
     uri: Uri,
+    /// The index of the line, from 0.
     line: u32,
 }
 
-pub(super) fn action(analysis: &Analysis, line: u32) -> Option<CodeAction> {
+pub(super) fn action(analysis: &Analysis, line: Line) -> Option<CodeAction> {
     let define = define_at(analysis, line)?;
     let title = format!("Sweep {} over {}", define.name, define.values.join(", "));
     let uri = analysis.uri.clone();
-    let arguments = vec![serde_json::json!(Argument { uri, line })];
+    let arguments = vec![serde_json::json!(Argument {
+        uri,
+        line: line.index()
+    })];
     Some(CodeAction {
         title: title.clone(),
         kind: Some(actions::KIND),
@@ -39,7 +44,7 @@ pub(super) fn action(analysis: &Analysis, line: u32) -> Option<CodeAction> {
     })
 }
 
-fn define_at(analysis: &Analysis, line: u32) -> Option<NearDefine> {
+fn define_at(analysis: &Analysis, line: Line) -> Option<NearDefine> {
     let snapshot = &analysis.snapshot;
     let has_kernels = snapshot.language != Language::Assembly;
     has_kernels.then(|| near_define(&snapshot.text, line))?
@@ -65,7 +70,7 @@ impl Sweeps {
             return Err(Error::invalid_params(usage));
         };
         let analysis = current(workspace, &uri).await.ok_or_else(not_open)?;
-        let define = define_at(&analysis, line)
+        let define = define_at(&analysis, Line::from_index(line))
             .ok_or_else(|| refusal("Put the cursor on a numeric #define in a file of kernels."))?;
         let editor = workspace.editor();
         let progress = editor.progress(format!("Sweeping {}", define.name), uri::file_name(&uri));

@@ -5,17 +5,16 @@ mod tokens;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range as Span;
-use std::sync::Arc;
 
 pub(crate) use outline::Function;
 pub(crate) use tokens::Token;
 
-use crate::source::{Position, Range};
+use crate::source::{Line, Position, Range, Text};
 
 /// A text and its tokens, without comments.
 #[derive(Debug)]
 pub(crate) struct Source {
-    pub text: Arc<str>,
+    pub text: Text,
     pub tokens: Vec<Token>,
     /// Definitions outside classes, in file order.
     pub functions: Vec<Function>,
@@ -26,7 +25,7 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub fn new(text: Arc<str>) -> Source {
+    pub fn new(text: Text) -> Source {
         let mut source = Source {
             tokens: tokens::split(&text),
             text,
@@ -52,7 +51,7 @@ impl Source {
         (self.tokens).partition_point(|token| token.range().end <= position)
     }
 
-    pub fn line_range(&self, line: u32) -> Option<Range> {
+    pub fn line_range(&self, line: Line) -> Option<Range> {
         let start = self.tokens.partition_point(|token| token.line < line);
         let end = self.tokens.partition_point(|token| token.line <= line);
         let tokens = &self.tokens[start..end];
@@ -63,7 +62,7 @@ impl Source {
     }
 
     /// Like `line_range`, with the start of the line where it has no token.
-    pub fn whole_line(&self, line: u32) -> Range {
+    pub fn whole_line(&self, line: Line) -> Range {
         (self.line_range(line)).unwrap_or(Range::in_line(line, 0, 0))
     }
 
@@ -107,13 +106,13 @@ impl Source {
 
     /// The fingerprint, made to change when code moves to another line.
     pub fn fingerprint_with_lines(&self) -> u64 {
-        let lines: Vec<u32> = self.tokens.iter().map(|token| token.line).collect();
+        let lines: Vec<Line> = self.tokens.iter().map(|token| token.line).collect();
         hash(&(self.fingerprint, lines))
     }
 
     /// The text for a compiler: blanks in place of `dropped` tokens, and of `#line` directives,
     /// which would make it report other lines than the editor shows.
-    pub fn for_compiler(&self, dropped: impl IntoIterator<Item = usize>) -> Arc<str> {
+    pub fn for_compiler(&self, dropped: impl IntoIterator<Item = usize>) -> Text {
         let renumbers = |directive: &Span<usize>| {
             let name = self.word(directive.start + 1);
             name == "line" || name.starts_with(|first: char| first.is_ascii_digit())
@@ -130,7 +129,7 @@ impl Source {
                 .filter(|byte| !b"\r\n".contains(byte))
                 .for_each(|byte| *byte = b' ');
         }
-        String::from_utf8_lossy(&bytes).into()
+        Text::decode(&bytes)
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range as Span;
 
 use super::Source;
 use super::tokens::is_word_byte;
+use crate::source::Line;
 
 /// Words whose parentheses are no parameter list.
 const ATTRIBUTES: &[&str] = &[
@@ -63,7 +64,7 @@ impl Source {
     }
 
     /// The functions whose name or body is on a line.
-    pub fn functions_on(&self, line: u32) -> impl Iterator<Item = &Function> {
+    pub fn functions_on(&self, line: Line) -> impl Iterator<Item = &Function> {
         let later = (self.functions).partition_point(|found| self.tokens[found.close].line < line);
         let functions = self.functions[later..].iter();
         functions.take_while(move |function| self.tokens[function.name].line <= line)
@@ -179,7 +180,7 @@ mod tests {
                 let is_kernel = function.kernel_keyword(&source).is_some();
                 (
                     source.word(function.name),
-                    source.tokens[function.close].line,
+                    source.tokens[function.close].line.index(),
                     is_kernel,
                 )
             })

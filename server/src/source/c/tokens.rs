@@ -1,12 +1,12 @@
 //! The preprocessor's tokens, with each punctuation mark on its own.
 
-use crate::source::{LineIndex, Range};
+use crate::source::{Line, Range, Text};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
     start: u32,
     length: u32,
-    pub line: u32,
+    pub line: Line,
     column: u32,
     pub in_directive: bool,
     pub starts_directive: bool,
@@ -22,8 +22,7 @@ impl Token {
     }
 }
 
-pub(super) fn split(text: &str) -> Vec<Token> {
-    let lines = LineIndex::new(text);
+pub(super) fn split(text: &Text) -> Vec<Token> {
     let mut tokens = Vec::new();
     let (mut at, mut starts_line, mut in_directive) = (0, true, false);
     while at < text.len() {
@@ -37,7 +36,7 @@ pub(super) fn split(text: &str) -> Vec<Token> {
         }
         let starts_directive = starts_line && rest[0] == b'#';
         (starts_line, in_directive) = (false, in_directive || starts_directive);
-        let (length, position) = (token_length(rest), lines.position(at));
+        let (length, position) = (token_length(rest), text.position(at));
         tokens.push(Token {
             start: at as u32,
             length: length as u32,

@@ -12,7 +12,7 @@ use crate::asm::program::{Origin, Program};
 use crate::asm::reader::Format;
 use crate::asm::text::{lowered, split_word};
 use crate::config::Dialect;
-use crate::source::{LineIndex, Range};
+use crate::source::{Line, Range, Text};
 
 /// What goes between the markers.
 struct Stretch {
@@ -40,10 +40,10 @@ pub(crate) fn insert(
     if style == MarkerStyle::Bytes && report.format.dialect == Dialect::Listing {
         return Err("a listing cannot be assembled, so use comment markers".into());
     }
-    let lines = LineIndex::new(&snapshot.text);
+    let lines = &snapshot.text;
     let stretch = match place {
-        Place::LoopAt(line) => loop_at(report, *line, &lines)?,
-        Place::Selection(selection) => selected(&report.program, selection, &lines)?,
+        Place::LoopAt(line) => loop_at(report, *line, lines)?,
+        Place::Selection(selection) => selected(&report.program, selection, lines)?,
     };
     let mut edit = MarkerEdit {
         title: title(style, report.format, stretch.noun),
@@ -54,7 +54,7 @@ pub(crate) fn insert(
         return Ok(edit);
     }
     let (first, last) = (*stretch.statements.start(), *stretch.statements.end());
-    let writer = Writer::new(&lines, stretch.last.start.line);
+    let writer = Writer::new(lines, stretch.last.start.line);
     let text = |statement: usize, begins| {
         let syntax = report.program.statements[statement].syntax;
         marker_lines(
@@ -90,24 +90,21 @@ fn title(style: MarkerStyle, format: Format, noun: &str) -> String {
     }
 }
 
-fn loop_at(report: &AssemblyReport, line: u32, lines: &LineIndex) -> Result<Stretch, String> {
+fn loop_at(report: &AssemblyReport, line: Line, lines: &Text) -> Result<Stretch, String> {
     let loops = report.loops.iter().filter(|it| it.kind == LoopKind::Loop);
     let stretches = loops.flat_map(|found| stretches(&report.program, found, lines));
     let holds_line = |it: &Stretch| (it.first.start.line..=it.last.end.line).contains(&line);
-    let size = |it: &Stretch| it.last.end.line - it.first.start.line;
+    let size = |it: &Stretch| it.last.end.line.lines_below(it.first.start.line);
     stretches
         .filter(holds_line)
         .min_by_key(size)
         .ok_or_else(|| {
-            format!(
-                "line {} is in no innermost loop; choose a line of one, or select lines",
-                line + 1
-            )
+            format!("line {line} is in no innermost loop; choose a line of one, or select lines")
         })
 }
 
 /// The loop as the file's top level shows it, and as the macro body that holds it whole does.
-fn stretches(program: &Program, found: &Loop, lines: &LineIndex) -> Vec<Stretch> {
+fn stretches(program: &Program, found: &Loop, lines: &Text) -> Vec<Stretch> {
     let (first, last) = (found.body[0], found.body[found.body.len() - 1]);
     let mut labels = program
         .targets(last as u32)
@@ -152,15 +149,15 @@ fn is_repeat(line: &str) -> bool {
 
 fn selected(
     program: &Program,
-    selection: &RangeInclusive<u32>,
-    lines: &LineIndex,
+    selection: &RangeInclusive<Line>,
+    lines: &Text,
 ) -> Result<Stretch, String> {
     let statements = regions::statements_on_lines(program, std::slice::from_ref(selection));
     let (Some(&first), Some(&last)) = (statements.first(), statements.last()) else {
         return Err("the selected lines have no instructions".into());
     };
-    let mut written = selection.clone().take_while(|&line| line < lines.len());
-    let has_text = |&line: &u32| !lines.line(line).trim_ascii().is_empty();
+    let mut written = (selection.start()).through(lines.last_line().min(*selection.end()));
+    let has_text = |&line: &Line| !lines.line(line).trim_ascii().is_empty();
     let first_line = written.find(has_text).unwrap_or(*selection.start());
     let last_line = written.filter(has_text).last().unwrap_or(first_line);
     Ok(Stretch {
@@ -188,7 +185,7 @@ fn is_marked(
             return Ok(true);
         }
         if from <= last && first <= to && region.name.is_empty() {
-            overlapping = Some(region.lines().start() + 1);
+            overlapping = Some(*region.lines().start());
         }
     }
     match overlapping {

@@ -13,7 +13,7 @@ pub(crate) use remove::remove;
 pub(crate) use crate::asm::markers::MarkerStyle;
 
 use super::{AssemblyReport, regions};
-use crate::source::{Diagnostic, LineIndex, TextEdit};
+use crate::source::{Diagnostic, Line, Text, TextEdit};
 
 pub(crate) struct MarkerEdit {
     /// For a code action. It names the register that byte markers overwrite.
@@ -23,13 +23,13 @@ pub(crate) struct MarkerEdit {
     pub warning: Option<String>,
 }
 
-/// Where markers go, in 0-based lines.
+/// Where markers go.
 pub(crate) enum Place {
-    LoopAt(u32),
-    Selection(RangeInclusive<u32>),
+    LoopAt(Line),
+    Selection(RangeInclusive<Line>),
 }
 
-pub(super) fn diagnostics(report: &AssemblyReport, lines: &LineIndex) -> Vec<Diagnostic> {
+pub(super) fn diagnostics(report: &AssemblyReport, lines: &Text) -> Vec<Diagnostic> {
     let mut diagnostics = overwrite::diagnostics(&report.program, lines);
     diagnostics.extend(regions::diagnostics(&report.marked));
     diagnostics

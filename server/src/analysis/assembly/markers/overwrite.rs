@@ -4,9 +4,9 @@ use crate::analysis::assembly::regions::written_range;
 use crate::asm::liveness::{self, Need};
 use crate::asm::markers;
 use crate::asm::program::Program;
-use crate::source::{Code, Diagnostic, LineIndex, Severity};
+use crate::source::{Code, Diagnostic, Severity, Text};
 
-pub(super) fn diagnostics(program: &Program, lines: &LineIndex) -> Vec<Diagnostic> {
+pub(super) fn diagnostics(program: &Program, lines: &Text) -> Vec<Diagnostic> {
     let mut overwriting = program
         .markers
         .iter()
@@ -54,7 +54,7 @@ fn need_at(program: &Program, needs: &[Option<Need>], position: usize) -> Option
 }
 
 fn consequence(program: &Program, need: Need) -> String {
-    let line = |statement| program.written_line(program.statement(statement).origin) + 1;
+    let line = |statement| program.written_line(program.statement(statement).origin);
     let why = match need {
         Need::Read(statement) => format!("which is live: line {} reads it", line(statement)),
         Need::Argument(statement) => {

@@ -2,16 +2,16 @@
 
 use super::MarkerEdit;
 use crate::analysis::{Report, Snapshot};
-use crate::source::{LineIndex, Position, Range, TextEdit};
+use crate::source::{Line, Position, Range, Text, TextEdit};
 
 /// Removes the markers around a line, or all of the file's.
 pub(crate) fn remove(
     snapshot: &Snapshot,
     report: &Report,
-    line: Option<u32>,
+    line: Option<Line>,
 ) -> Option<MarkerEdit> {
     let report = report.assembly.as_ref().filter(|report| !report.stale)?;
-    let lines = LineIndex::new(&snapshot.text);
+    let lines = &snapshot.text;
     let regions = report.marked.iter();
     let regions = regions.filter(|region| line.is_none_or(|line| region.lines().contains(&line)));
     let markers = regions
@@ -35,7 +35,7 @@ pub(crate) fn remove(
     ranges.dedup();
     let mut edits: Vec<TextEdit> = Vec::new();
     for range in ranges {
-        let mut range = with_blanks(range, &lines);
+        let mut range = with_blanks(range, lines);
         range.start = range
             .start
             .max(edits.last().map_or(range.start, |last| last.range.end));
@@ -54,7 +54,7 @@ pub(crate) fn remove(
 }
 
 /// Widens a marker to its whole lines, unless they hold other code.
-fn with_blanks(Range { start, end }: Range, lines: &LineIndex) -> Range {
+fn with_blanks(Range { start, end }: Range, lines: &Text) -> Range {
     let ahead = lines
         .line(start.line)
         .get(..start.column as usize)
@@ -79,10 +79,12 @@ fn with_blanks(Range { start, end }: Range, lines: &LineIndex) -> Range {
         (start, end)
     } else if !is_first {
         (code_end, line_end(end.line))
-    } else if end.line + 1 == lines.len() && start.line > 0 {
-        (line_end(start.line - 1), line_end(end.line))
+    } else if end.line == lines.last_line()
+        && let Some(above) = start.line.previous()
+    {
+        (line_end(above), line_end(end.line))
     } else {
-        let line = end.line + 1;
+        let line = end.line.next();
         (code_end, Position { line, column: 0 })
     };
     Range { start, end }

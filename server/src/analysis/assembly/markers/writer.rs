@@ -6,7 +6,7 @@ use crate::asm::markers::{self, BEGIN_VALUE, END_VALUE, MarkerStyle};
 use crate::asm::reader::Format;
 use crate::asm::text::{lowered, split_word};
 use crate::config::Dialect;
-use crate::source::{LineIndex, Position, Range, TextEdit};
+use crate::source::{Line, Position, Range, Text, TextEdit};
 
 pub(super) fn marker_lines(style: MarkerStyle, format: Format, begins: bool) -> Vec<String> {
     let comment = match (format.dialect, format.syntax) {
@@ -38,13 +38,13 @@ pub(super) fn marker_lines(style: MarkerStyle, format: Format, begins: bool) -> 
 }
 
 pub(super) struct Writer<'a> {
-    lines: &'a LineIndex<'a>,
+    lines: &'a Text,
     indent: &'a str,
 }
 
 impl<'a> Writer<'a> {
     /// Markers are indented as the instruction on `line` is.
-    pub fn new(lines: &'a LineIndex<'a>, line: u32) -> Writer<'a> {
+    pub fn new(lines: &'a Text, line: Line) -> Writer<'a> {
         let line = lines.line(line);
         let indent = match &line[..line.len() - line.trim_ascii_start().len()] {
             "" => "\t",
@@ -92,10 +92,10 @@ impl<'a> Writer<'a> {
 
     /// A marker after an alignment directive would shift the loop off its boundary. Compilers put
     /// debug directives and local labels between the two.
-    fn above_alignment(&self, label_line: u32, report: &AssemblyReport) -> u32 {
+    fn above_alignment(&self, label_line: Line, report: &AssemblyReport) -> Line {
         let starts_function = |line| report.functions.iter().any(|it| it.first_line == line);
         let mut top = label_line;
-        for line in (0..label_line).rev() {
+        for line in label_line.above() {
             let (word, rest) = split_word(self.lines.line(line).trim_ascii());
             match lowered(word).trim_start_matches('.') {
                 "align" | "p2align" | "balign" | "npad" => top = line,

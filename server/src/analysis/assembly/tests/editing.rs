@@ -78,7 +78,7 @@ fn the_last_expansion_follows_edits_while_nasm_runs_or_fails() {
         (Some((true, vec![(7, 10, 4)])), 1)
     );
     let failed = analyzer.finish(&broken, &Cancel::default());
-    assert_eq!(failed.diagnostics[0].range.start.line, 1);
+    assert_eq!(failed.diagnostics[0].range.start.line.number(), 2);
     assert_eq!(state(failed), Some((true, vec![(7, 10, 4)])));
 }
 

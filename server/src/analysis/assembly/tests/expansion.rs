@@ -145,8 +145,8 @@ fn an_instruction_knows_its_invocation_and_body_lines() {
     let report = assembly("a.s", ".macro m\n1: decl %edi\njne 1b\n.endm\nm\nm");
     let origins = report.instructions.iter().map(|it| {
         (
-            it.range.start.line,
-            it.body_lines[0].line,
+            it.range.start.line.index(),
+            it.body_lines[0].line.index(),
             it.body_lines[0].expansion,
         )
     });
@@ -156,7 +156,9 @@ fn an_instruction_knows_its_invocation_and_body_lines() {
     );
     assert_eq!(extents(&report), [(5, 5, 2), (6, 6, 2)]);
     assert_eq!(
-        report.loops[1].body_line.map(|it| (it.line, it.expansion)),
+        report.loops[1]
+            .body_line
+            .map(|it| (it.line.index(), it.expansion)),
         Some((1, 1))
     );
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::analysis::assembly::markers::{self, MarkerStyle, Place};
 use crate::asm::reader::{self, Source};
 use crate::asm::{self, Isa, Syntax, loops};
-use crate::source::LineIndex;
+use crate::source::Line;
 
 const NAMES: [&str; 4] = ["a.s", "a.S", "a.asm", "a.txt"];
 
@@ -34,32 +34,37 @@ fn samples() -> Vec<String> {
 }
 
 fn check_analysis(snapshot: &Snapshot) {
-    let (text, report) = (&*snapshot.text, report(snapshot));
-    let lines = LineIndex::new(text);
+    let (text, report) = (&snapshot.text, report(snapshot));
+
     assert!(
         report
             .diagnostics
             .iter()
-            .all(|it| it.range.end.line < lines.len())
+            .all(|it| it.range.end.line <= text.last_line())
     );
     let Some(assembly) = &report.assembly else {
         return;
     };
     for placed in assembly.instructions.iter() {
         assert!(placed.range.start <= placed.range.end);
-        assert!(placed.range.end.column as usize <= lines.line(placed.range.end.line).len());
+        assert!(placed.range.end.column as usize <= text.line(placed.range.end.line).len());
     }
     for found in &assembly.loops {
-        assert!(found.first_line <= found.last_line && found.last_line < lines.len());
+        assert!(found.first_line <= found.last_line && found.last_line <= text.last_line());
         assert!(found.cost.cycles.is_finite() && found.cost.steps.len() == found.body.len());
     }
-    let place = Place::LoopAt(assembly.loops.first().map_or(0, |it| it.last_line));
+    let place = Place::LoopAt(
+        assembly
+            .loops
+            .first()
+            .map_or(Line::FIRST, |it| it.last_line),
+    );
     let inserted = markers::insert(snapshot, &report, &place, MarkerStyle::Bytes);
     for edit in inserted
         .into_iter()
         .chain(markers::remove(snapshot, &report, None))
     {
-        assert_ne!(lines.apply(&edit.edits) == text, !edit.edits.is_empty());
+        assert_ne!(text.apply(&edit.edits) == *text, !edit.edits.is_empty());
     }
 }
 
@@ -84,15 +89,14 @@ fn fuzz_assembly() {
 fn fuzz_reader() {
     check_files(|snapshot| {
         let (path, text, settings) = (&snapshot.path, &snapshot.text, &snapshot.settings);
-        let lines = &LineIndex::new(text);
-        let Ok(format) = reader::detect(path, lines, settings, || Isa::X86) else {
+
+        let Ok(format) = reader::detect(path, text, settings, || Isa::X86) else {
             return;
         };
         let files = &*snapshot.files;
         let program = reader::read(&Source {
             path,
             text,
-            lines,
             format,
             settings,
             files,

@@ -3,7 +3,7 @@
 use super::*;
 use crate::analysis::Caveat;
 use crate::analysis::assembly::LoopKind;
-use crate::source::Code;
+use crate::source::{Code, Line};
 
 fn read(text: &str) -> AssemblyReport {
     assembly("a.s", &text.replace('|', "\n"))
@@ -109,7 +109,7 @@ fn a_half_typed_instruction_costs_only_itself() {
         panic!("{:?}", report.diagnostics);
     };
     assert_eq!(
-        (warning.code, warning.range.start.line),
+        (warning.code, warning.range.start.line.index()),
         (Code::UnknownInstruction, 2)
     );
 }
@@ -168,7 +168,7 @@ fn regions_past_the_limit_are_named() {
     let findings: Vec<_> = report
         .diagnostics
         .iter()
-        .map(|it| (it.code, it.range.start.line))
+        .map(|it| (it.code, it.range.start.line.index()))
         .collect();
     assert_eq!(findings, [(Code::Limit, 3000)]);
     assert_eq!(report.assembly.unwrap().loops.len(), 1000);
@@ -180,7 +180,7 @@ fn chosen_lines_are_one_more_entry() {
         "a.s",
         "incl %eax\nincl %ecx\nincl %edx\n1:\ndecl %edi\njne 1b",
     );
-    snapshot.options.lines = vec![0..=0, 2..=2];
+    snapshot.options.lines = [0, 2].map(Line::from_index).map(|line| line..=line).into();
     assert_eq!(
         extents(&report(&snapshot).assembly.unwrap()),
         [(1, 3, 2), (4, 6, 2)]
@@ -232,6 +232,6 @@ fn a_loop_s_warning_leaves_colour_codes_out() {
     ));
     assert_eq!(
         report.diagnostics[0].range,
-        crate::source::Range::in_line(0, 4, 8)
+        crate::source::Range::in_line(Line::FIRST, 4, 8)
     );
 }

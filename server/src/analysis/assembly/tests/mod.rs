@@ -11,13 +11,13 @@ use std::sync::Arc;
 
 use super::AssemblyReport;
 use crate::analysis::{Analyzer, Report, Snapshot};
-use crate::source::Files;
+use crate::source::{Files, Text};
 
 /// Includes by file name, so that no test depends on the disk.
 struct Headers(Vec<(&'static str, &'static str)>);
 
 impl Files for Headers {
-    fn read(&self, path: &Path) -> std::io::Result<Arc<str>> {
+    fn read(&self, path: &Path) -> std::io::Result<Text> {
         let found = self.0.iter().find(|(name, _)| path.ends_with(name));
         found
             .map(|(_, text)| (*text).into())
@@ -54,6 +54,6 @@ fn texts(report: &AssemblyReport) -> Vec<&str> {
 fn extents(report: &AssemblyReport) -> Vec<(u32, u32, usize)> {
     let loops = report.loops.iter();
     loops
-        .map(|it| (it.first_line + 1, it.last_line + 1, it.body.len()))
+        .map(|it| (it.first_line.number(), it.last_line.number(), it.body.len()))
         .collect()
 }

@@ -11,7 +11,7 @@ use crate::asm::reader::{self, Object, Source};
 use crate::asm::text::is_identifier_byte;
 use crate::asm::{Isa, Syntax};
 use crate::config::Dialect;
-use crate::source::{Diagnostic, LineIndex, Severity};
+use crate::source::{Diagnostic, Line, Severity};
 use crate::toolchain::{Cancel, Run, Tool};
 
 /// nasm deletes its output on failure, so it must be a file of our own.
@@ -65,9 +65,9 @@ fn masm(input: &Input, run: &Run) -> Result<Vec<Diagnostic>, Failure> {
     arguments.extend(input.define_arguments());
     arguments.extend(["-m64", "/c", "/Fo", OBJECT, SOURCE].map(OsString::from));
     let mut diagnostics = check(input, run, Tool::Masm, &arguments)?;
-    let lines = LineIndex::new(&input.text);
-    let program = reader::read(&input.source(&lines));
-    let instruction_lines: FxHashSet<u32> = program
+
+    let program = reader::read(&input.source());
+    let instruction_lines: FxHashSet<Line> = program
         .statements
         .iter()
         .map(|it| it.origin.range.start.line)

@@ -3,14 +3,13 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use memchr::memmem;
 
 use crate::asm::reader::Source;
 use crate::asm::reader::includes;
 use crate::asm::text::{lowered, split_while, unquote};
-use crate::source::{Code, Diagnostic, LineIndex, Severity};
+use crate::source::{Code, Diagnostic, Line, Severity, Text};
 
 /// More files than this are not followed.
 const MAX_FILES: usize = 500;
@@ -26,20 +25,20 @@ pub(super) struct Included {
 
 pub(super) struct File {
     pub path: PathBuf,
-    pub text: Arc<str>,
+    pub text: Text,
     /// The line of the analysed file that leads to it.
-    pub line: u32,
+    pub line: Line,
 }
 
 impl Included {
     pub fn scan(source: &Source, folders: &[PathBuf]) -> Included {
         let mut included = Included::default();
-        for (line, keyword, operand) in directives(source.text, source.lines) {
+        for (line, keyword, operand) in directives(source.text) {
             let mut next = included.files.len();
             included.add(source, folders, (source.path, line), (keyword, operand));
             while let Some(file) = included.files.get(next).filter(|_| next < MAX_FILES) {
                 let (path, text) = (file.path.clone(), file.text.clone());
-                for (_, keyword, operand) in directives(&text, &LineIndex::new(&text)) {
+                for (_, keyword, operand) in directives(&text) {
                     included.add(source, folders, (&path, line), (keyword, operand));
                 }
                 next += 1;
@@ -57,7 +56,7 @@ impl Included {
         &mut self,
         source: &Source,
         folders: &[PathBuf],
-        from: (&Path, u32),
+        from: (&Path, Line),
         directive: (Keyword, &str),
     ) {
         let ((includer, line), (keyword, operand)) = (from, directive);
@@ -86,7 +85,7 @@ impl Included {
         };
         if let Some(error) = error {
             let (range, message) = (
-                source.lines.trimmed_range(line),
+                source.text.trimmed_range(line),
                 includes::unreadable(operand, &error),
             );
             self.refusal.get_or_insert(Diagnostic::new(
@@ -106,12 +105,12 @@ enum Keyword {
 }
 
 /// The includes of any dialect, whatever conditional they are in: line, kind and operand.
-fn directives<'a>(text: &'a str, lines: &LineIndex<'a>) -> Vec<(u32, Keyword, &'a str)> {
+fn directives(text: &Text) -> Vec<(Line, Keyword, &str)> {
     let mut found = Vec::new();
     for needle in ["nclude", "NCLUDE", "ncbin", "NCBIN"] {
         for at in memmem::find_iter(text.as_bytes(), needle) {
-            let position = lines.position(at);
-            let line = lines.line(position.line);
+            let position = text.position(at);
+            let line = text.line(position.line);
             let Some((before, rest)) =
                 line.split_at_checked((position.column as usize).wrapping_sub(1))
             else {

@@ -13,7 +13,7 @@ use crate::analysis::Snapshot;
 use crate::asm::Isa;
 use crate::asm::reader::{Format, Object, Source, expanded, includes};
 use crate::config::Settings;
-use crate::source::{Code, Diagnostic, Files, LineIndex, Severity};
+use crate::source::{Code, Diagnostic, Files, Line, Severity, Text};
 use crate::toolchain::{self, Missing, Run, RunError, Tool};
 
 /// The source's name in the temporary folder, and so in the tools' messages.
@@ -21,7 +21,7 @@ pub(super) const SOURCE: &str = "kernel-lens-source";
 
 pub(super) struct Input {
     pub path: PathBuf,
-    pub text: Arc<str>,
+    pub text: Text,
     pub format: Format,
     pub settings: Arc<Settings>,
     pub files: Arc<dyn Files>,
@@ -64,14 +64,9 @@ impl Input {
         {
             (&file.path, &file.text).hash(&mut hasher);
         }
-        let is_as_written = std::ptr::eq(source.text, &*snapshot.text);
         Input {
             path: snapshot.path.clone(),
-            text: if is_as_written {
-                snapshot.text.clone()
-            } else {
-                source.text.into()
-            },
+            text: source.text.clone(),
             format: source.format,
             settings,
             files: snapshot.files.clone(),
@@ -85,11 +80,10 @@ impl Input {
         self.hash.wrapping_add(step as u64)
     }
 
-    pub fn source<'a>(&'a self, lines: &'a LineIndex) -> Source<'a> {
+    pub fn source(&self) -> Source<'_> {
         Source {
             path: &self.path,
             text: &self.text,
-            lines,
             format: self.format,
             settings: &self.settings,
             files: &*self.files,
@@ -102,10 +96,7 @@ impl Input {
 
     /// Writes the source with the line ends that every tool counts as we do.
     pub fn write_source(&self, run: &Run) -> Result<(), Failure> {
-        let text: String = LineIndex::new(&self.text)
-            .lines()
-            .flat_map(|line| [line, "\n"])
-            .collect();
+        let text: String = self.text.lines().flat_map(|line| [line, "\n"]).collect();
         run.write(SOURCE, text)?;
         Ok(())
     }
@@ -224,7 +215,7 @@ impl Input {
                 (severity, Code::Toolchain, cause)
             }
         };
-        let range = LineIndex::new(&self.text).trimmed_range(0);
+        let range = self.text.trimmed_range(Line::FIRST);
         Some(Diagnostic::new(
             range,
             severity,

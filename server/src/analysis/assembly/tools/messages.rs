@@ -7,15 +7,15 @@ use regex::Regex;
 
 use super::input::{Input, SOURCE};
 use crate::asm::reader::includes;
-use crate::source::{Code, Diagnostic, LineIndex, Note, Range, Severity};
+use crate::source::{Code, Diagnostic, Line, Note, Range, Severity, Text};
 use crate::toolchain::Output;
 
 const MAX_DIAGNOSTICS: usize = 100;
 
 struct Message<'a> {
     file: &'a str,
-    /// From 0.
-    line: u32,
+
+    line: Line,
     /// `None` for a note on the message before it.
     severity: Option<Severity>,
     text: &'a str,
@@ -25,9 +25,9 @@ struct Message<'a> {
 pub(super) fn diagnostics(
     output: &Output,
     input: &Input,
-    source_lines: Option<&[u32]>,
+    source_lines: Option<&[Line]>,
 ) -> Vec<Diagnostic> {
-    let lines = LineIndex::new(&input.text);
+    let lines = &input.text;
     let mut messages: Vec<Message> = output
         .stderr
         .lines()
@@ -35,13 +35,16 @@ pub(super) fn diagnostics(
         .take(50 * MAX_DIAGNOSTICS)
         .collect();
     for message in messages.iter_mut().filter(|it| it.file == SOURCE) {
-        let mapped =
-            source_lines.and_then(|lines| lines.get(message.line as usize).or(lines.last()));
-        message.line = mapped.copied().unwrap_or(message.line).min(lines.len() - 1);
+        let mapped = source_lines
+            .and_then(|lines| lines.get(message.line.index() as usize).or(lines.last()));
+        message.line = mapped
+            .copied()
+            .unwrap_or(message.line)
+            .min(lines.last_line());
     }
     let groups = messages.chunk_by(|_, next| next.severity.is_none());
     let mut diagnostics: Vec<Diagnostic> = groups
-        .filter_map(|it| diagnostic(it, input, &lines))
+        .filter_map(|it| diagnostic(it, input, lines))
         .collect();
     diagnostics
         .sort_by(|a, b| (a.severity, a.range, &a.message).cmp(&(b.severity, b.range, &b.message)));
@@ -54,7 +57,11 @@ pub(super) fn diagnostics(
             .lines()
             .rfind(|line| !line.trim_ascii().is_empty());
         let said = said.unwrap_or("the assembler failed without a message");
-        diagnostics.push(explained(lines.trimmed_range(0), Severity::Error, said));
+        diagnostics.push(explained(
+            lines.trimmed_range(Line::FIRST),
+            Severity::Error,
+            said,
+        ));
     }
     diagnostics
 }
@@ -73,7 +80,7 @@ fn parse(line: &str) -> Option<Message<'_>> {
         .map(|kind| kind.as_str().to_ascii_lowercase());
     Some(Message {
         file: captures.get(1)?.as_str(),
-        line: captures[2].parse::<u32>().ok()?.saturating_sub(1),
+        line: Line::from_number(captures[2].parse().ok()?).unwrap_or(Line::FIRST),
         severity: match kind.as_deref() {
             None | Some("note" | "info") => None,
             Some("warning") => Some(Severity::Warning),
@@ -84,7 +91,7 @@ fn parse(line: &str) -> Option<Message<'_>> {
 }
 
 /// A message and its notes. An error elsewhere stands at the invocation or include that leads to it.
-fn diagnostic(group: &[Message], input: &Input, lines: &LineIndex) -> Option<Diagnostic> {
+fn diagnostic(group: &[Message], input: &Input, lines: &Text) -> Option<Diagnostic> {
     let message = &group[0];
     let severity = message.severity?;
     let in_source = group.iter().find(|it| it.file == SOURCE).map(|it| it.line);
@@ -97,11 +104,13 @@ fn diagnostic(group: &[Message], input: &Input, lines: &LineIndex) -> Option<Dia
         .files
         .iter()
         .find(|it| it.path.file_name() == name);
-    let line = in_source.or(include.map(|it| it.line)).unwrap_or(0);
+    let line = in_source
+        .or(include.map(|it| it.line))
+        .unwrap_or(Line::FIRST);
     let mut diagnostic = explained(lines.trimmed_range(line), severity, message.text);
     if let Some(include) = include {
         let name = include.path.file_name().unwrap_or_default().display();
-        diagnostic.message = format!("{name}:{}: {}", message.line + 1, diagnostic.message);
+        diagnostic.message = format!("{name}:{}: {}", message.line, diagnostic.message);
         diagnostic.notes.push(Note {
             path: Some(include.path.clone()),
             range: Range::in_line(message.line, 0, 0),

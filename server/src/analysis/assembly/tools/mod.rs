@@ -12,7 +12,7 @@ use std::sync::Arc;
 use crate::analysis::{self, Job, Report, Snapshot, Urgency};
 use crate::asm::program::Program;
 use crate::asm::reader::Source;
-use crate::source::{Code, Diagnostic, LineIndex};
+use crate::source::{Code, Diagnostic, Line, Text};
 use crate::toolchain::Cancel;
 use input::Input;
 use moved::MovedLines;
@@ -20,7 +20,7 @@ use moved::MovedLines;
 /// What a job found in one text.
 pub(crate) struct Outcome {
     step: Step,
-    text: Arc<str>,
+    text: Text,
     diagnostics: Vec<Diagnostic>,
     /// From a preprocessor that succeeded.
     program: Option<Arc<Program>>,
@@ -37,7 +37,7 @@ enum Step {
 pub(super) struct Results {
     preprocessed: Option<(u64, Outcome)>,
     assembled: Option<(u64, Outcome)>,
-    last_expansion: Option<(Arc<str>, Arc<Program>)>,
+    last_expansion: Option<(Text, Arc<Program>)>,
 }
 
 /// The program to put figures on, and the jobs that are still wanted.
@@ -90,10 +90,10 @@ impl Results {
             return progress;
         }
         if preprocesses {
-            self.preprocess(&input, source.lines, &mut progress, report);
+            self.preprocess(&input, source.text, &mut progress, report);
         }
         if assembles {
-            self.assemble(&input, source.lines, &mut progress, report);
+            self.assemble(&input, source.text, &mut progress, report);
         }
         progress
     }
@@ -102,7 +102,7 @@ impl Results {
     fn assemble(
         &self,
         input: &Arc<Input>,
-        lines: &LineIndex,
+        lines: &Text,
         progress: &mut Progress,
         report: &mut Report,
     ) {
@@ -124,7 +124,7 @@ impl Results {
     fn preprocess(
         &self,
         input: &Arc<Input>,
-        lines: &LineIndex,
+        lines: &Text,
         progress: &mut Progress,
         report: &mut Report,
     ) {
@@ -185,11 +185,7 @@ fn job(input: &Arc<Input>, step: Step) -> Job {
 }
 
 /// A result's diagnostics on today's lines. Those whose line was edited since are gone.
-fn diagnostics(
-    result: &Option<(u64, Outcome)>,
-    input: &Input,
-    lines: &LineIndex,
-) -> Vec<Diagnostic> {
+fn diagnostics(result: &Option<(u64, Outcome)>, input: &Input, lines: &Text) -> Vec<Diagnostic> {
     let Some((_, outcome)) = result else {
         return Vec::new();
     };
@@ -201,7 +197,7 @@ fn diagnostics(
         let is_about_tools = diagnostic.code == Code::Toolchain;
         let line = moved
             .unchanged(diagnostic.range.start.line)
-            .or(is_about_tools.then_some(0))?;
+            .or(is_about_tools.then_some(Line::FIRST))?;
         let mut diagnostic = diagnostic.clone();
         (diagnostic.range.start.line, diagnostic.range.end.line) = (line, line);
         Some(diagnostic)

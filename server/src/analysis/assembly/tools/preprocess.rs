@@ -5,7 +5,7 @@ use super::messages;
 use crate::asm::program::Program;
 use crate::asm::reader::expanded;
 use crate::config::Dialect;
-use crate::source::{Diagnostic, LineIndex};
+use crate::source::Diagnostic;
 use crate::toolchain::{Cancel, Run, Tool};
 
 /// The program, or else the errors.
@@ -13,8 +13,7 @@ pub(super) fn run(
     input: &Input,
     cancel: &Cancel,
 ) -> Result<(Option<Program>, Vec<Diagnostic>), Failure> {
-    let lines = LineIndex::new(&input.text);
-    let source = input.source(&lines);
+    let source = input.source();
     let run = Run::new(cancel)?;
     let (output, source_lines) = if input.format.dialect == Dialect::Nasm {
         let (text, source_lines) = expanded::instrument_nasm(&source);

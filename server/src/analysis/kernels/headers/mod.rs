@@ -14,6 +14,7 @@ use self::search::Search;
 use crate::analysis::Snapshot;
 use crate::build;
 use crate::build::normal;
+use crate::source::Line;
 use crate::source::c::Source;
 
 /// Paths that are tried, also those with no file. The compiler reads any further ones from disk.
@@ -34,7 +35,7 @@ pub(super) struct Included {
     /// Open buffers that the compiler may find in ways that we cannot follow.
     pub other_buffers: Vec<build::Header>,
     /// The first line of the program that leads to an include that we cannot follow.
-    pub computed_line: Option<u32>,
+    pub computed_line: Option<Line>,
 }
 
 pub(super) struct File {
@@ -42,7 +43,7 @@ pub(super) struct File {
     /// `None` where there is no file.
     pub scan: Option<Arc<Scan>>,
     /// The line of the program that leads to it; `None` for preludes and what they include.
-    pub line: Option<u32>,
+    pub line: Option<Line>,
 }
 
 impl Headers {
@@ -88,9 +89,9 @@ impl Included {
     }
 
     /// The line of the program that leads to a file.
-    pub fn line_of(&self, path: &Path) -> Option<u32> {
+    pub fn line_of(&self, path: &Path) -> Option<Line> {
         let file = self.files.get(&normal(path));
-        file.map_or(self.computed_line.or(Some(0)), |file| file.line)
+        file.map_or(self.computed_line.or(Some(Line::FIRST)), |file| file.line)
     }
 
     pub fn for_compiler(&self) -> Vec<build::Header> {

@@ -1,13 +1,13 @@
 //! What is kept of one header: its text, its version, and the files that it names.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::source::c::{Source, hash};
+use crate::source::{Line, Text};
 
 pub(in crate::analysis::kernels) struct Scan {
-    pub text: Arc<str>,
+    pub text: Text,
     pub version: Version,
     pub uses_line_numbers: bool,
     pub(super) mentions: Vec<Mention>,
@@ -29,7 +29,7 @@ pub(in crate::analysis::kernels) type Stamp = (SystemTime, u64);
 /// A file's name in a directive.
 #[derive(Clone)]
 pub(super) struct Mention {
-    pub line: u32,
+    pub line: Line,
     pub kind: Kind,
     pub name: PathBuf,
 }
@@ -45,7 +45,7 @@ pub(super) enum Kind {
 }
 
 impl Scan {
-    pub fn new(text: Arc<str>, stamp: Option<Stamp>) -> Scan {
+    pub fn new(text: Text, stamp: Option<Stamp>) -> Scan {
         let source = Source::new(text);
         let code = if source.uses_line_numbers {
             source.fingerprint_with_lines()
@@ -68,7 +68,7 @@ impl Scan {
 impl Mention {
     pub fn new(kind: Kind, name: impl Into<PathBuf>) -> Mention {
         Mention {
-            line: 0,
+            line: Line::FIRST,
             kind,
             name: name.into(),
         }

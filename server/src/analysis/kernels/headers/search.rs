@@ -10,6 +10,7 @@ use super::{File, Included, MOST_PATHS};
 use crate::analysis::{Language, Snapshot};
 use crate::build;
 use crate::build::normal;
+use crate::source::{Line, Text};
 
 /// A file this young may change again without its time changing.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
@@ -17,12 +18,12 @@ const INSTEAD_OF_A_PIPE: &str = "#error \"a pipe or a device cannot be included\
 
 pub(super) struct Search<'a> {
     snapshot: &'a Snapshot,
-    buffers: Vec<(PathBuf, Arc<str>)>,
+    buffers: Vec<(PathBuf, Text)>,
     /// The scans of the last search, by identity.
     earlier: HashMap<PathBuf, Arc<Scan>>,
     pub included: Included,
     /// Each with the folder of the file that it stands in, and the program's line.
-    waiting: VecDeque<(Mention, PathBuf, Option<u32>)>,
+    waiting: VecDeque<(Mention, PathBuf, Option<Line>)>,
 }
 
 impl<'a> Search<'a> {
@@ -37,7 +38,7 @@ impl<'a> Search<'a> {
     }
 
     /// Adds all that the mentions lead to. `line` is the program's line that they stand on.
-    pub fn follow(&mut self, mentions: impl IntoIterator<Item = Mention>, line: Option<u32>) {
+    pub fn follow(&mut self, mentions: impl IntoIterator<Item = Mention>, line: Option<Line>) {
         let folder = self.snapshot.path.parent().unwrap_or(Path::new("/"));
         let mentions = mentions.into_iter();
         (self.waiting).extend(mentions.map(|mention| (mention, folder.to_owned(), line)));
@@ -58,7 +59,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether there is a file at the path.
-    fn visit(&mut self, spelled: &Path, line: Option<u32>) -> bool {
+    fn visit(&mut self, spelled: &Path, line: Option<Line>) -> bool {
         let path = normal(spelled);
         if path == self.snapshot.path || self.included.files.len() >= MOST_PATHS {
             return true;

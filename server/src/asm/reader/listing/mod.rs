@@ -11,7 +11,7 @@ use crate::asm::limits::{Limit, MAX_LINE_BYTES};
 use crate::asm::program::{Origin, Program};
 use crate::asm::text::{lowered, split_word};
 use crate::asm::{self, Isa, Syntax};
-use crate::source::{Code, Diagnostic, Range, Severity};
+use crate::source::{Code, Diagnostic, Line, Range, Severity};
 use row::{Row, hexadecimal, is_instruction, is_perf_line, split_symbol, without_comment};
 
 /// Stands for a target that is not in the text.
@@ -28,9 +28,9 @@ pub(super) fn read(source: &Source) -> Program {
         lost_jump: None,
         line: "",
     };
-    for (line, text) in (0..).zip(source.lines.lines()) {
+    for (line, text) in source.text.numbered_lines() {
         if text.len() > MAX_LINE_BYTES {
-            let diagnostic = Limit::LineLength.diagnostic(source.lines.trimmed_range(line));
+            let diagnostic = Limit::LineLength.diagnostic(source.text.trimmed_range(line));
             listing.builder.program.diagnostics.push(diagnostic);
             listing.builder.doubt = true;
         } else {
@@ -77,7 +77,7 @@ struct Jump<'a> {
 }
 
 impl<'a> Listing<'a> {
-    fn line(&mut self, line: u32, whole: &'a str) {
+    fn line(&mut self, line: Line, whole: &'a str) {
         let origin = |part: &str| {
             let start = (part.as_ptr().addr() - whole.as_ptr().addr()) as u32;
             let range = Range::in_line(line, start, start + part.len() as u32);
