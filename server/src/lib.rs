@@ -9,6 +9,7 @@ mod build;
 pub mod cli;
 mod config;
 mod cpu;
+pub mod engine;
 #[cfg(test)]
 mod fuzzing;
 mod gpu;

@@ -2,11 +2,39 @@
 
 pub mod lsp;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
 use serde_json::Value;
+
+/// All that a test's processes get of the environment: where things are, and aids to debugging.
+const KEPT_VARIABLES: &[&str] = &[
+    "HOME",
+    "LD_LIBRARY_PATH",
+    "LLVM_PROFILE_FILE",
+    "PATH",
+    "RUST_BACKTRACE",
+    "TMPDIR",
+    "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
+];
+
+/// What scripts/install-test-tools put in a prefix of its own, such as `editors`.
+pub fn test_tools(path: &str) -> PathBuf {
+    let cache = dirs::cache_dir().expect("a home folder");
+    existing(cache.join("kernel-lens-dev").join(path))
+}
+
+fn existing(path: PathBuf) -> PathBuf {
+    assert!(
+        path.exists(),
+        "{} is missing: run scripts/test",
+        path.display()
+    );
+    path
+}
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -39,16 +67,8 @@ pub fn binary() -> &'static Path {
 
 /// A program or folder of the toolchain that `kernel-lens doctor --install` gets: `bin/clang`.
 pub fn toolchain(path: &str) -> PathBuf {
-    let installed = dirs::data_dir()
-        .expect("a home folder")
-        .join("kernel-lens/toolchain")
-        .join(path);
-    assert!(
-        installed.exists(),
-        "{} is missing: run scripts/test",
-        installed.display()
-    );
-    installed
+    let data = dirs::data_dir().expect("a home folder");
+    existing(data.join("kernel-lens/toolchain").join(path))
 }
 
 /// A temporary folder to run in, with a user config folder of its own (`.config`).
@@ -77,9 +97,20 @@ impl Project {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(binary());
+        self.command_for(binary())
+    }
+
+    /// A program that runs in the project. A kernel-lens that it starts sees the installed
+    /// toolchain and PoCL, but not this machine's CPU, GPUs or SDKs, nor its user's settings.
+    pub fn command_for(&self, program: impl AsRef<OsStr>) -> Command {
+        let kept = (KEPT_VARIABLES.iter()).filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let mut command = Command::new(program);
         command
             .current_dir(self.folder.path())
+            .env_clear()
+            .envs(kept)
+            .env("KERNEL_LENS_IGNORE_MACHINE", "1")
+            .env("OCL_ICD_VENDORS", fixture("opencl-vendors"))
             .env("XDG_CONFIG_HOME", self.path(".config"));
         command
     }

@@ -1,30 +1,18 @@
 //! The plugins in real editors. Their checks are in `editors/*/test`, in the plugins' languages.
 
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::Path;
 
-use kernel_lens_tests::{Project, binary, root};
+use kernel_lens_tests::{Project, binary, root, test_tools};
 
-/// Where scripts/test installs Neovim and code-server.
-fn editors() -> PathBuf {
-    let cache = dirs::cache_dir().expect("a home folder");
-    let editors = cache.join("kernel-lens-dev/editors");
-    assert!(
-        editors.is_dir(),
-        "{} is missing: run scripts/test",
-        editors.display()
-    );
-    editors
-}
-
-fn passes(mut command: Command) {
+fn passes(program: &Path, flags: &[&str], script: &str) {
     let project = Project::default();
+    let mut command = project.command_for(program);
     let output = command
-        .current_dir(project.path(""))
-        .env("XDG_CONFIG_HOME", project.path(".config"))
+        .args(flags)
+        .arg(root().join(script))
         .env("XDG_STATE_HOME", project.path(".state"))
         .env("KERNEL_LENS_BINARY", binary())
-        .env("KERNEL_LENS_EDITORS", editors())
+        .env("KERNEL_LENS_EDITORS", test_tools("editors"))
         .output()
         .unwrap_or_else(|error| panic!("cannot start {command:?}: {error}; run scripts/test"));
     let printed = [output.stdout, output.stderr].concat();
@@ -37,10 +25,11 @@ fn passes(mut command: Command) {
 
 #[test]
 fn neovim() {
-    let mut nvim = Command::new(editors().join("bin/nvim"));
-    nvim.args(["--clean", "--headless", "-l"]);
-    nvim.arg(root().join("editors/nvim/test/plugin.lua"));
-    passes(nvim);
+    passes(
+        &test_tools("editors/bin/nvim"),
+        &["--clean", "--headless", "-l"],
+        "editors/nvim/test/plugin.lua",
+    );
 }
 
 #[test]
@@ -51,7 +40,9 @@ fn vs_code() {
         "{} is missing: run scripts/test",
         modules.display()
     );
-    let mut node = Command::new("node");
-    node.arg(root().join("editors/vscode/test/extension.test.mjs"));
-    passes(node);
+    passes(
+        Path::new("node"),
+        &[],
+        "editors/vscode/test/extension.test.mjs",
+    );
 }

@@ -1,10 +1,12 @@
 //! Checks the figures for a folder of OpenCL files against clang run directly.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use kernel_lens::engine;
 use serde_json::Value;
 
 /// Our names for figures, and those of the code object's metadata.
@@ -37,7 +39,6 @@ pub struct Arguments {
 type Figures = Vec<(&'static str, Option<u64>)>;
 
 pub struct Tools {
-    binary: PathBuf,
     clang: PathBuf,
     device_libs: PathBuf,
 }
@@ -53,7 +54,7 @@ struct Tally {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let tools = Tools::find(crate::binary()?, arguments.device_libs.clone())?;
+    let tools = Tools::find(arguments.device_libs.clone())?;
     let entries = arguments
         .folder
         .read_dir()
@@ -84,14 +85,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 impl Tools {
-    pub fn find(binary: PathBuf, device_libs: Option<PathBuf>) -> Result<Tools> {
-        let clang = crate::tool("clang")?;
-        let device_libs =
-            device_libs.unwrap_or_else(|| clang.with_file_name("../lib/amdgcn/bitcode"));
+    pub fn find(device_libs: Option<PathBuf>) -> Result<Tools> {
         Ok(Tools {
-            binary,
-            clang,
-            device_libs,
+            clang: engine::clang()?,
+            device_libs: device_libs.map_or_else(engine::device_libraries, Ok)?,
         })
     }
 
@@ -170,18 +167,10 @@ fn compare(tools: &Tools, file: &Path, gpu: &str, tally: &mut Tally) -> Result<(
 }
 
 fn analyze(tools: &Tools, file: &Path, gpu: &str) -> Result<Vec<Value>> {
-    let mut command = Command::new(&tools.binary);
-    command
-        .args(["analyze", "--format", "json", "--gpu", gpu])
-        .arg(file);
-    command
-        .env("KERNEL_LENS_CLANG", &tools.clang)
-        .env("KERNEL_LENS_DEVICE_LIBS", &tools.device_libs);
-    let report: Value = serde_json::from_str(&crate::output(&mut command)?)?;
-    Ok(report["files"][0]["kernels"]
-        .as_array()
-        .cloned()
-        .unwrap_or_default())
+    let flags = ["--gpu", gpu, "--device-libs"].map(OsString::from);
+    let paths = [&*tools.device_libs, file].map(OsString::from);
+    let files: Vec<Value> = engine::analyze(&[&flags[..], &paths].concat())?;
+    Ok(files[0]["kernels"].as_array().cloned().unwrap_or_default())
 }
 
 /// Each kernel's figures, from a plain compile with no line table.

@@ -9,11 +9,11 @@ mod models;
 mod time;
 mod x86;
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use kernel_lens_tests::root;
 
 #[derive(Parser)]
 enum Task {
@@ -40,38 +40,6 @@ fn main() -> Result<()> {
         Task::Kernels(arguments) => kernels::run(&arguments),
         Task::Coverage(arguments) => coverage::run(&arguments),
     }
-}
-
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("the package is in the workspace")
-}
-
-/// The binary to measure: `KERNEL_LENS_BINARY`, else a fresh release build.
-fn binary() -> Result<PathBuf> {
-    if let Some(path) = std::env::var_os("KERNEL_LENS_BINARY") {
-        return Ok(std::path::absolute(path)?);
-    }
-    output(
-        Command::new(env!("CARGO"))
-            .args(["build", "--release"])
-            .current_dir(root()),
-    )?;
-    Ok(root().join("target/release/kernel-lens"))
-}
-
-/// A program of the installed toolchain, else from PATH.
-fn tool(name: &str) -> Result<PathBuf> {
-    let installed = dirs::data_dir().map(|data| data.join("kernel-lens/toolchain/bin").join(name));
-    installed
-        .filter(|path| path.is_file())
-        .or_else(|| {
-            which::which(format!("{name}-22"))
-                .or_else(|_| which::which(name))
-                .ok()
-        })
-        .with_context(|| format!("{name} is missing: run `kernel-lens doctor --install`"))
 }
 
 /// What a command prints, if it succeeds.

@@ -88,7 +88,7 @@ pub(crate) struct Access {
 
 /// The part that a register plays, which latencies are keyed by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Role {
+pub enum Role {
     /// An operand of the form, from 0, destination first. Implicit registers follow the written ones.
     Operand(u8),
     /// Read: a base or index. Written: the base's write-back, or the stack pointer of a push.

@@ -1,10 +1,11 @@
 //! `analyze`: the figures for files, folders or standard input.
 
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
-use clap::Args;
+use clap::{Args, Command, FromArgMatches};
 
 use super::batch::Batch;
 use super::files::{Destination, MayReplace};
@@ -73,6 +74,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     printed?;
     printer.finish()?;
     Ok(status.max(reading))
+}
+
+/// Each file's entry in the JSON report, for the words that would follow `analyze`.
+pub(crate) fn analyze_to_json(words: &[OsString]) -> Result<Vec<String>> {
+    let command = Arguments::augment_args(Command::new("analyze").no_binary_name(true));
+    let mut arguments = Arguments::from_arg_matches(&command.try_get_matches_from(words)?)?;
+    arguments.format = Format::Json;
+    let mut files = Vec::new();
+    let take = |file: FileReport| files.push(json::file(&file));
+    let reading = (arguments.batch()?).run(&arguments.paths, &arguments.jobs, take);
+    ensure!(reading == Status::Done, "not every file could be read");
+    Ok(files)
 }
 
 impl Arguments {

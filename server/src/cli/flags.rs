@@ -4,6 +4,7 @@ use anyhow::{Error, Result};
 use clap::Args;
 use serde_json::Value;
 
+use super::tool_flags::ToolFlags;
 use crate::config::Layers;
 use crate::source::Line;
 
@@ -31,15 +32,8 @@ pub(super) struct SettingFlags {
     /// Set any key of kernel-lens.toml, as in --set wave-size=64; repeatable
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
     pairs: Vec<(String, String)>,
-    /// The clang to compile with
-    #[arg(long, value_name = "PATH")]
-    clang: Option<String>,
-    /// The folder of ROCm's device libraries
-    #[arg(long, value_name = "FOLDER")]
-    device_libs: Option<String>,
-    /// NVIDIA's ptxas
-    #[arg(long, value_name = "PATH")]
-    ptxas: Option<String>,
+    #[command(flatten)]
+    tools: ToolFlags,
 }
 
 /// For commands that take assembly too, and plain macros.
@@ -81,11 +75,6 @@ impl SettingFlags {
             ("includes", &self.includes),
             ("flags", &self.build_options),
         ];
-        let tools = [
-            ("tools.clang", &self.clang),
-            ("tools.device-libs", &self.device_libs),
-            ("tools.ptxas", &self.ptxas),
-        ];
         let pairs = self
             .pairs
             .iter()
@@ -94,9 +83,11 @@ impl SettingFlags {
             .into_iter()
             .filter(|(_, list)| !list.is_empty())
             .map(|(key, list)| (key, list.clone().into()));
-        let tools = tools
-            .into_iter()
-            .filter_map(|(key, path)| Some((key, path.as_deref()?.into())));
+        let tools = self
+            .tools
+            .0
+            .iter()
+            .map(|(key, path)| (*key, path.as_str().into()));
         Ok(pairs
             .chain(lists)
             .chain(tools)

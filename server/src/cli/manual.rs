@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::{Args, Command, CommandFactory};
+use clap::{Args, Command};
 use clap_mangen::Man;
 
 use super::files::Destination;
-use super::{Cli, Status, output};
+use super::{Status, output};
 
 #[derive(Args)]
 pub(super) struct CompletionArguments {
@@ -22,27 +22,22 @@ pub(super) struct ManArguments {
     out: Option<PathBuf>,
 }
 
-pub(super) fn completions(arguments: &CompletionArguments) -> Result<Status> {
+pub(super) fn completions(arguments: &CompletionArguments, mut program: Command) -> Result<Status> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        arguments.shell,
-        &mut Cli::command(),
-        "kernel-lens",
-        &mut script,
-    );
+    clap_complete::generate(arguments.shell, &mut program, "kernel-lens", &mut script);
     output::print(script)?;
     Ok(Status::Done)
 }
 
-pub(super) fn man(arguments: &ManArguments) -> Result<Status> {
+pub(super) fn man(arguments: &ManArguments, program: Command) -> Result<Status> {
     if let Some(folder) = &arguments.out {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot write to {}", folder.display()))?;
-        let mut command = Cli::command().disable_help_subcommand(true);
+        let mut command = program.disable_help_subcommand(true);
         command.build();
         write_pages(&command, folder)?;
     } else {
-        output::print(page(&Man::new(Cli::command()))?)?;
+        output::print(page(&Man::new(program))?)?;
     }
     Ok(Status::Done)
 }

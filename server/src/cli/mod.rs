@@ -16,16 +16,19 @@ mod mark;
 mod model;
 mod output;
 mod parallel;
+mod status;
 mod sweep;
 mod targets;
+mod tool_flags;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::config::Layers;
-use crate::source::{Code, Diagnostic, Severity};
+pub(crate) use self::analyze::analyze_to_json;
+use self::status::Status;
+use crate::config::{Layers, machine};
 
 /// Registers and occupancy per GPU kernel, cycles and ports per assembly loop
 #[derive(Parser)]
@@ -71,31 +74,8 @@ enum Command {
     },
 }
 
-/// The exit status. The worst of a run's parts is the run's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    #[default]
-    Done = 0,
-    ErrorFound = 1,
-    Unable = 2,
-}
-
-impl Status {
-    fn of<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Status {
-        let status = |diagnostic: &Diagnostic| match (diagnostic.severity, diagnostic.code) {
-            (Severity::Error, Code::Toolchain) => Status::Unable,
-            (Severity::Error, _) => Status::ErrorFound,
-            _ => Status::Done,
-        };
-        diagnostics
-            .into_iter()
-            .map(status)
-            .max()
-            .unwrap_or_default()
-    }
-}
-
 pub fn run() -> ExitCode {
+    machine::admit();
     files::survive_file_size_limit();
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
@@ -117,8 +97,8 @@ pub fn run() -> ExitCode {
         Command::Driver => devices::run_driver(),
         Command::Model(arguments) => model::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
-        Command::Completions(arguments) => manual::completions(&arguments),
-        Command::Man(arguments) => manual::man(&arguments),
+        Command::Completions(arguments) => manual::completions(&arguments, Cli::command()),
+        Command::Man(arguments) => manual::man(&arguments, Cli::command()),
     };
     let status = result.unwrap_or_else(|error| {
         output::complain(&error);

@@ -5,7 +5,7 @@ use std::path::Path;
 use memchr::memmem;
 
 use super::layer::{Entry, Layer, Source};
-use super::{Resolved, flags, table};
+use super::{Resolved, flags, keys};
 use crate::source::{Line, Text};
 
 const TAGS: [&str; 2] = ["kernel-lens:", "KERNEL-LENS:"];
@@ -41,7 +41,7 @@ pub(super) fn apply(text: &Text, folder: &Path, resolved: &mut Resolved) {
     // A budget's first value holds for the whole file, and each later one from its own line on.
     let mut seen = Vec::new();
     let (later, first): (Vec<&Entry>, Vec<&Entry>) = entries.iter().partition(|entry| {
-        let budget = table::find(&entry.key).filter(|setting| setting.key.starts_with("budgets."));
+        let budget = keys::find(&entry.key).filter(|setting| setting.key.starts_with("budgets."));
         budget.is_some_and(|budget| {
             let repeated = seen.contains(&budget.key);
             seen.extend((!repeated).then_some(budget.key));

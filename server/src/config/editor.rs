@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::keys::{self, same_name};
 use super::layer::Entry;
-use super::table::{self, same_name};
 
 const SECTION: &str = "kernel-lens";
 
@@ -26,7 +26,7 @@ fn collect(key: &str, value: &Value, entries: &mut Vec<Entry>) {
         return;
     }
     match value {
-        Value::Object(members) if key.is_empty() || table::is_group(key) => {
+        Value::Object(members) if key.is_empty() || keys::is_group(key) => {
             for (name, member) in members {
                 collect(
                     format!("{key}.{name}").trim_start_matches('.'),
@@ -36,7 +36,7 @@ fn collect(key: &str, value: &Value, entries: &mut Vec<Entry>) {
             }
         }
         _ => entries.push(Entry::new(
-            table::find(key).map_or(key, |setting| setting.key),
+            keys::find(key).map_or(key, |setting| setting.key),
             value.clone(),
         )),
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::layer::{Entry, Layer, Source};
-use super::{Resolved, table};
+use super::{Resolved, keys};
 use crate::source::{Line, Text};
 
 pub(super) const VERSION: u64 = 1;
@@ -142,7 +142,7 @@ impl Parser<'_> {
 
     fn entries(&self, at: usize, key: &str, value: &DeValue) -> Vec<Entry> {
         match value {
-            DeValue::Table(group) if table::is_group(key) => group
+            DeValue::Table(group) if keys::is_group(key) => group
                 .iter()
                 .flat_map(|(name, member)| {
                     self.entries(

@@ -5,17 +5,26 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::table::{DEFAULTS_AND_HELP, Kind, SETTINGS, Setting, camel_case};
+use super::keys::camel_case;
+use super::table::{Kind, SETTINGS, Setting, defaults_as_json};
 use super::{Layers, Settings, editor, file, flags};
 
 /// Each setting with its default and its help.
 fn described() -> impl Iterator<Item = (&'static Setting, Value, &'static str)> {
-    let rows = SETTINGS.iter().zip(DEFAULTS_AND_HELP);
-    rows.map(|(setting, (default, help))| (setting, serde_json::from_str(default).unwrap(), *help))
+    let rows = SETTINGS.iter().zip(defaults_as_json());
+    rows.map(|(setting, default)| (setting, on_a_page(&setting.kind, default), setting.help))
 }
 
-fn is_tool(setting: &Setting) -> bool {
-    matches!(setting.kind, Kind::Program(_) | Kind::Library(_))
+/// A settings page has no empty switch, choice or text, so it shows what the editor gets unset.
+fn on_a_page(kind: &Kind, default: Value) -> Value {
+    match (kind, default.as_f64()) {
+        (_, Some(number)) if number.fract() == 0.0 => (number as u32).into(),
+        _ if !default.is_null() => default,
+        (Kind::Cpu | Kind::Program(_) | Kind::Library(_), _) => "".into(),
+        (Kind::Choice(names, _), _) => names[0].into(),
+        (Kind::Switch(_), _) => true.into(),
+        _ => default,
+    }
 }
 
 fn in_repository(name: &str) -> PathBuf {
@@ -79,7 +88,7 @@ fn toml_schema(kind: &Kind) -> Value {
 fn schema_of_the_project_file() {
     let mut definitions = Map::new();
     let mut properties = json!({});
-    for (setting, _, help) in described().filter(|(setting, ..)| !is_tool(setting)) {
+    for (setting, _, help) in described().filter(|(setting, ..)| !setting.names_tool()) {
         let name = setting.short_key();
         let mut schema = toml_schema(&setting.kind);
         schema["description"] = help.into();
@@ -110,7 +119,7 @@ fn schema_of_the_project_file() {
     });
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": super::PROJECT_FILE,
+        "title": super::layers::PROJECT_FILE,
         "type": "object",
         "additionalProperties": false,
         "properties": properties,
@@ -137,7 +146,7 @@ fn settings_of_the_vscode_extension() {
             }
             schema["default"] = default;
             schema["markdownDescription"] = help.into();
-            schema["scope"] = if is_tool(setting) {
+            schema["scope"] = if setting.names_tool() {
                 "machine"
             } else {
                 "window"
@@ -145,7 +154,7 @@ fn settings_of_the_vscode_extension() {
             .into();
             schema["order"] = order.into();
             // `gpu` can name an installed driver, which then runs on the workspace's code.
-            if is_tool(setting) || matches!(setting.kind, Kind::Gpus) {
+            if setting.names_tool() || matches!(setting.kind, Kind::Gpus) {
                 restricted.push(Value::from(key.clone()));
             }
             properties.insert(key, schema);

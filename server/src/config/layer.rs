@@ -1,14 +1,14 @@
-//! One layer of settings: how far it is trusted, and laying it over those before it.
+//! One layer of settings: how far it is trusted, and where its paths start.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Problem, Resolved, table, value};
+use super::{Problem, Resolved};
 use crate::source::Line;
 
 /// More than this from one file would only bury the first.
-const MOST_PROBLEMS: usize = 100;
+pub(super) const MOST_PROBLEMS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Entry {
@@ -62,28 +62,6 @@ pub(super) struct Layer<'a> {
 }
 
 impl Layer<'_> {
-    pub fn apply<'e>(self, entries: impl IntoIterator<Item = &'e Entry>, resolved: &mut Resolved) {
-        for entry in entries {
-            let complaints = match table::find(&entry.key) {
-                Some(setting) => value::apply(setting, &entry.value, self, &mut resolved.settings),
-                None if resolved.problems.len() >= MOST_PROBLEMS => continue,
-                None => vec![self.unknown_key(&entry.key)],
-            };
-            for complaint in complaints {
-                self.complain(entry.line, &complaint, resolved);
-            }
-        }
-    }
-
-    fn unknown_key(self, key: &str) -> String {
-        let nearest = table::nearest_key(key);
-        let nearest = match self.source {
-            Source::InitializationOptions | Source::EditorSection => table::camel_case(nearest),
-            _ => nearest.to_owned(),
-        };
-        format!("unknown setting `{key}`; the nearest is `{nearest}`")
-    }
-
     pub fn complain(self, line: Option<Line>, complaint: &str, resolved: &mut Resolved) {
         let message = match (self.source, line) {
             (Source::UserFile(file) | Source::ProjectFile(file), line) => {

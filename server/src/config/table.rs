@@ -1,16 +1,23 @@
-//! Every setting, once. Parsing, `docs/settings.md`, the JSON schema and VS Code's settings page all
-//! come from this table.
+//! Every setting, once. The `Settings` struct, its defaults, parsing, the cache keys, the tools'
+//! flags, `docs/settings.md`, the JSON schema and VS Code's settings page all come from this table.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
-use super::{Dialect, Isa, Settings, Tools};
+use super::choices::{Dialect, Isa};
+use super::declare::declare_settings;
+use super::tool::ToolSetting;
+use crate::source::Line;
 
 pub(super) struct Setting {
     /// In kebab case, with a dot after its group.
     pub key: &'static str,
     pub kind: Kind,
+    pub help: &'static str,
 }
 
+/// How a value is checked and stored.
 pub(super) enum Kind {
     Cpu,
     Gpus,
@@ -25,178 +32,144 @@ pub(super) enum Kind {
     Whole(RangeInclusive<u32>, fn(&mut Settings, u32)),
     Number(RangeInclusive<f64>, fn(&mut Settings, f64)),
     /// A path, or a name on PATH.
-    Program(fn(&mut Tools) -> &mut Option<std::path::PathBuf>),
+    Program(fn(&mut Tools) -> &mut ToolSetting),
     /// A file or folder that a program loads.
-    Library(fn(&mut Tools) -> &mut Option<std::path::PathBuf>),
+    Library(fn(&mut Tools) -> &mut ToolSetting),
 }
 
-/// Each row is a key, its default as JSON, its kind and its help. Only the generated files need
-/// the default and the help.
-macro_rules! settings {
-    ($($key:literal = $default:literal, $kind:expr, $help:literal;)*) => {
-        pub(super) const SETTINGS: &[Setting] = &[$(Setting { key: $key, kind: $kind }),*];
-        #[cfg(test)]
-        pub(super) const DEFAULTS_AND_HELP: &[(&str, &str)] = &[$(($default, $help)),*];
-    };
-}
-
-settings! {
-    "cpu" = r#""""#, Kind::Cpu,
-        "The CPU core for assembly, by LLVM's or OSACA's name (`znver4`, `SPR`); `kernel-lens \
-         targets` lists them. Unset: this machine's if it runs the file's ISA, else \
-         `sapphirerapids` or `neoverse-v2`.";
-    "gpu" = "[]", Kind::Gpus,
-        "The GPUs to compile for: `gfx90a`, `sm_80`, or `opencl:P:D` for an installed driver. \
-         The first is in the hint, all are in the hover. Unset: this machine's, else `gfx1030`, \
-         or `sm_80` for CUDA.";
-    "defines" = "[]", Kind::Defines,
-        "Macros, as `NAME` or `NAME=VALUE`.";
-    "includes" = "[]", Kind::Includes,
-        "Folders to search for included files.";
-    "flags" = "[]", Kind::Flags,
-        "More compiler flags, such as `-cl-fast-relaxed-math`. Those from a project or an editor \
-         must be on the allow-list.";
-    "preludes" = "[]", Kind::Preludes,
-        "Files that the host program joins in front of this one, in order.";
-    "opencl-version" = r#""1.2""#,
-        Kind::Choice(
-            &["1.0", "1.1", "1.2", "2.0", "3.0"],
-            |s, name| s.opencl_version = name.into(),
-        ),
-        "The version of OpenCL C.";
-    "work-group-size" = "null", Kind::Whole(1..=1024, |s, size| s.work_group_size = Some(size)),
-        "Work-items in a group, for kernels that do not state it. It sets the register budget \
-         and bears on occupancy. Unset: the compiler's default.";
-    "wave-size" = r#""auto""#,
-        Kind::Choice(&["auto", "32", "64"], |s, name| s.wave_size = name.parse().ok()),
-        "Lanes in a wave, on AMD GPUs that offer both sizes.";
-    "local-bytes" = "{}", Kind::LocalBytes,
-        "Bytes of `__local` arguments or dynamic shared memory: one number, or a number for each \
-         kernel's name, with `*` for the rest. Unset: such a kernel's occupancy is an upper \
-         bound.";
-    "isa" = r#""auto""#, Kind::Choice(&["auto", "x86", "aarch64"], |s, name| s.isa = isa(name)),
-        "The instruction set of assembly, where it is not detected rightly.";
-    "dialect" = r#""auto""#,
-        Kind::Choice(
-            &["auto", "gas", "intel", "apple", "nasm", "masm", "listing"],
-            |s, name| s.dialect = dialect(name),
-        ),
-        "The dialect of assembly, where it is not detected rightly. `gas` has AT&T operands on \
-         x86, and `intel` is GAS with Intel operands.";
-    "assemble" = "true", Kind::Switch(|s, on| s.assemble = Some(on)),
-        "Run the dialect's assembler, and show its errors. In the terminal it is off unless \
-         set.";
-    "debounce-ms" = "250", Kind::Whole(0..=60_000, |s, pause| s.debounce_ms = pause),
-        "Milliseconds after the last edit before a compiler or assembler starts. Saving starts \
-         it at once, and an edited kernel of a large file waits half as long.";
-    "hints.kernels" = "true", Kind::Switch(|s, on| s.hints.kernels = on),
-        "Show registers, memory and occupancy for each kernel.";
-    "hints.kernel-lines" = "true", Kind::Switch(|s, on| s.hints.kernel_lines = on),
-        "Show instructions and live registers for each line of a kernel.";
-    "hints.loops" = "true", Kind::Switch(|s, on| s.hints.loops = on),
-        "Show cycles per iteration for each assembly loop.";
-    "hints.instructions" = "true", Kind::Switch(|s, on| s.hints.instructions = on),
-        "Show throughput and latency for each instruction.";
-    "thresholds.port-pressure" = "2",
-        Kind::Number(1.0..=1e6, |s, ratio| s.thresholds.port_pressure = ratio),
-        "Warn when a loop's port bound is this many times both other bounds.";
-    "thresholds.carried-dependency" = "2",
-        Kind::Number(1.0..=1e6, |s, ratio| s.thresholds.carried_dependency = ratio),
-        "Warn when a loop's latency bound is this many times both other bounds.";
-    "thresholds.low-occupancy" = "0.5",
-        Kind::Number(0.0..=1.0, |s, share| s.thresholds.low_occupancy = share),
-        "Warn when a kernel's occupancy is below this share of the target's most. 0 turns the \
-         warning off.";
-    "budgets.max-vgprs" = "null",
-        Kind::Whole(0..=u32::MAX, |s, most| s.budgets.max_vgprs = Some(most)),
-        "The most VGPRs that a kernel may use; on NVIDIA, registers per thread.";
-    "budgets.max-spills" = "null",
-        Kind::Whole(0..=u32::MAX, |s, most| s.budgets.max_spills = Some(most)),
-        "The most VGPR and SGPR spills, together, that a kernel may have.";
-    "budgets.min-occupancy" = "null",
-        Kind::Whole(0..=u32::MAX, |s, least| s.budgets.min_occupancy = Some(least)),
-        "The fewest waves per SIMD that a kernel may reach; on NVIDIA, warps per SM.";
-    "budgets.max-cycles" = "null",
-        Kind::Number(0.0..=1e9, |s, most| s.budgets.max_cycles = Some(most)),
-        "The most cycles per iteration that a loop or marked region may take.";
-    "tools.clang" = r#""""#, Kind::Program(|tools| &mut tools.clang),
-        "The clang to compile with. `llvm-ml` is taken from beside it.";
-    "tools.device-libs" = r#""""#, Kind::Library(|tools| &mut tools.device_libs),
-        "The folder of ROCm's device libraries, which holds `ocml.bc`.";
-    "tools.ptxas" = r#""""#, Kind::Program(|tools| &mut tools.ptxas),
-        "NVIDIA's `ptxas`.";
-    "tools.cuda-path" = r#""""#, Kind::Library(|tools| &mut tools.cuda_path),
-        "The root of a CUDA SDK, for its headers.";
-    "tools.libclc" = r#""""#, Kind::Library(|tools| &mut tools.libclc),
-        "libclc's `nvptx64--nvidiacl.bc`, for OpenCL on NVIDIA targets.";
-    "tools.nasm" = r#""""#, Kind::Program(|tools| &mut tools.nasm),
-        "The `nasm` that expands and checks NASM files.";
-}
-
-fn isa(name: &str) -> Option<Isa> {
-    match name {
-        "x86" => Some(Isa::X86),
-        "aarch64" => Some(Isa::Aarch64),
-        _ => None,
+declare_settings! {
+    /// The settings in force for one file. Paths are absolute, and `flags` holds one argument an
+    /// item. Names of CPUs and GPUs are as the user wrote them: `analysis` checks those.
+    struct Settings {
+        report cpu: Option<String> = None, "cpu",
+            Kind::Cpu,
+            "The CPU core for assembly, by LLVM's or OSACA's name (`znver4`, `SPR`); `kernel-lens \
+             targets` lists them. Unset: this machine's if it runs the file's ISA, else \
+             `sapphirerapids` or `neoverse-v2`.";
+        report gpu: Vec<String> = Vec::new(), "gpu",
+            Kind::Gpus,
+            "The GPUs to compile for: `gfx90a`, `sm_80`, or `opencl:P:D` for an installed driver. \
+             The first is in the hint, all are in the hover. Unset: this machine's, else `gfx1030`, \
+             or `sm_80` for CUDA.";
+        tool defines: Vec<String> = Vec::new(), "defines",
+            Kind::Defines,
+            "Macros, as `NAME` or `NAME=VALUE`.";
+        tool includes: Vec<PathBuf> = Vec::new(), "includes",
+            Kind::Includes,
+            "Folders to search for included files.";
+        tool flags: Vec<String> = Vec::new(), "flags",
+            Kind::Flags,
+            "More compiler flags, such as `-cl-fast-relaxed-math`. Those from a project or an editor \
+             must be on the allow-list.";
+        tool preludes: Vec<PathBuf> = Vec::new(), "preludes",
+            Kind::Preludes,
+            "Files that the host program joins in front of this one, in order.";
+        tool opencl_version: String = "1.2".into(), "opencl-version",
+            Kind::Choice(
+                &["1.0", "1.1", "1.2", "2.0", "3.0"],
+                |s, name| s.opencl_version = name.into(),
+            ),
+            "The version of OpenCL C.";
+        tool work_group_size: Option<u32> = None, "work-group-size",
+            Kind::Whole(1..=1024, |s, size| s.work_group_size = Some(size)),
+            "Work-items in a group, for kernels that do not state it. It sets the register budget \
+             and bears on occupancy. Unset: the compiler's default.";
+        tool wave_size: Option<u32> = None, "wave-size",
+            Kind::Choice(&["auto", "32", "64"], |s, name| s.wave_size = name.parse().ok()),
+            "Lanes in a wave, on AMD GPUs that offer both sizes.";
+        report local_bytes: BTreeMap<String, u32> = BTreeMap::new(), "local-bytes",
+            Kind::LocalBytes,
+            "Bytes of `__local` arguments or dynamic shared memory: one number, or a number for each \
+             kernel's name, with `*` for the rest. Unset: such a kernel's occupancy is an upper \
+             bound.";
+        tool isa: Option<Isa> = None, "isa",
+            Kind::Choice(&["auto", "x86", "aarch64"], |s, name| s.isa = Isa::named(name)),
+            "The instruction set of assembly, where it is not detected rightly.";
+        tool dialect: Option<Dialect> = None, "dialect",
+            Kind::Choice(
+                &["auto", "gas", "intel", "apple", "nasm", "masm", "listing"],
+                |s, name| s.dialect = Dialect::named(name),
+            ),
+            "The dialect of assembly, where it is not detected rightly. `gas` has AT&T operands on \
+             x86, and `intel` is GAS with Intel operands.";
+        tool assemble: Option<bool> = None, "assemble",
+            Kind::Switch(|s, on| s.assemble = Some(on)),
+            "Run the dialect's assembler, and show its errors. In the terminal it is off unless \
+             set.";
+        report debounce_ms: u32 = 250, "debounce-ms",
+            Kind::Whole(0..=60_000, |s, pause| s.debounce_ms = pause),
+            "Milliseconds after the last edit before a compiler or assembler starts. Saving starts \
+             it at once, and an edited kernel of a large file waits half as long.";
     }
-}
 
-fn dialect(name: &str) -> Option<Dialect> {
-    match name {
-        "gas" => Some(Dialect::Gas),
-        "intel" => Some(Dialect::Intel),
-        "apple" => Some(Dialect::Apple),
-        "nasm" => Some(Dialect::Nasm),
-        "masm" => Some(Dialect::Masm),
-        "listing" => Some(Dialect::Listing),
-        _ => None,
+    hints: struct Hints {
+        report kernels: bool = true, "hints.kernels",
+            Kind::Switch(|s, on| s.hints.kernels = on),
+            "Show registers, memory and occupancy for each kernel.";
+        report kernel_lines: bool = true, "hints.kernel-lines",
+            Kind::Switch(|s, on| s.hints.kernel_lines = on),
+            "Show instructions and live registers for each line of a kernel.";
+        report loops: bool = true, "hints.loops",
+            Kind::Switch(|s, on| s.hints.loops = on),
+            "Show cycles per iteration for each assembly loop.";
+        report instructions: bool = true, "hints.instructions",
+            Kind::Switch(|s, on| s.hints.instructions = on),
+            "Show throughput and latency for each instruction.";
     }
-}
 
-impl Setting {
-    /// The key without its group, which is enough to tell it.
-    pub fn short_key(&self) -> &'static str {
-        self.key.rsplit('.').next().unwrap_or(self.key)
+    thresholds: struct Thresholds {
+        report port_pressure: f64 = 2.0, "thresholds.port-pressure",
+            Kind::Number(1.0..=1e6, |s, ratio| s.thresholds.port_pressure = ratio),
+            "Warn when a loop's port bound is this many times both other bounds.";
+        report carried_dependency: f64 = 2.0, "thresholds.carried-dependency",
+            Kind::Number(1.0..=1e6, |s, ratio| s.thresholds.carried_dependency = ratio),
+            "Warn when a loop's latency bound is this many times both other bounds.";
+        report low_occupancy: f64 = 0.5, "thresholds.low-occupancy",
+            Kind::Number(0.0..=1.0, |s, share| s.thresholds.low_occupancy = share),
+            "Warn when a kernel's occupancy is below this share of the target's most. 0 turns the \
+             warning off.";
     }
-}
 
-pub(super) fn find(key: &str) -> Option<&'static Setting> {
-    SETTINGS
-        .iter()
-        .find(|setting| same_name(key, setting.key) || same_name(key, setting.short_key()))
-}
-
-/// Whether the key, such as `hints`, holds further keys.
-pub(super) fn is_group(key: &str) -> bool {
-    let mut groups = SETTINGS
-        .iter()
-        .filter_map(|setting| setting.key.split_once('.'));
-    groups.any(|(group, _)| same_name(key, group))
-}
-
-pub(super) fn nearest_key(key: &str) -> &'static str {
-    super::nearest(
-        key,
-        SETTINGS
-            .iter()
-            .flat_map(|setting| [setting.key, setting.short_key()]),
-    )
-}
-
-/// Kebab case, camel case and snake case spell the same name.
-pub(super) fn same_name(one: &str, other: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = u8> {
-        name.bytes()
-            .filter(|byte| !b"-_".contains(byte))
-            .map(|byte| byte.to_ascii_lowercase())
+    budgets: struct Budgets {
+        report max_vgprs: Option<u32> = None, "budgets.max-vgprs",
+            Kind::Whole(0..=u32::MAX, |s, most| s.budgets.max_vgprs = Some(most)),
+            "The most VGPRs that a kernel may use; on NVIDIA, registers per thread.";
+        report max_spills: Option<u32> = None, "budgets.max-spills",
+            Kind::Whole(0..=u32::MAX, |s, most| s.budgets.max_spills = Some(most)),
+            "The most VGPR and SGPR spills, together, that a kernel may have.";
+        report min_occupancy: Option<u32> = None, "budgets.min-occupancy",
+            Kind::Whole(0..=u32::MAX, |s, least| s.budgets.min_occupancy = Some(least)),
+            "The fewest waves per SIMD that a kernel may reach; on NVIDIA, warps per SM.";
+        report max_cycles: Option<f64> = None, "budgets.max-cycles",
+            Kind::Number(0.0..=1e9, |s, most| s.budgets.max_cycles = Some(most)),
+            "The most cycles per iteration that a loop or marked region may take.";
     }
-    letters(one).eq(letters(other))
-}
 
-pub(super) fn camel_case(key: &str) -> String {
-    let mut words = key.split('-');
-    let first = words.next().unwrap_or_default().to_owned();
-    words.fold(first, |name, word| {
-        name + &word[..1].to_uppercase() + &word[1..]
-    })
+    /// Only the user's config, `initializationOptions`, flags and the environment set these.
+    tools: struct Tools {
+        tool clang: ToolSetting = ToolSetting::unset("clang"), "tools.clang",
+            Kind::Program(|tools| &mut tools.clang),
+            "The clang to compile with. `llvm-ml` is taken from beside it.";
+        tool device_libs: ToolSetting = ToolSetting::unset("device-libs"), "tools.device-libs",
+            Kind::Library(|tools| &mut tools.device_libs),
+            "The folder of ROCm's device libraries, which holds `ocml.bc`.";
+        tool ptxas: ToolSetting = ToolSetting::unset("ptxas"), "tools.ptxas",
+            Kind::Program(|tools| &mut tools.ptxas),
+            "NVIDIA's `ptxas`.";
+        tool cuda_path: ToolSetting = ToolSetting::unset("cuda-path"), "tools.cuda-path",
+            Kind::Library(|tools| &mut tools.cuda_path),
+            "The root of a CUDA SDK, for its headers.";
+        tool libclc: ToolSetting = ToolSetting::unset("libclc"), "tools.libclc",
+            Kind::Library(|tools| &mut tools.libclc),
+            "libclc's `nvptx64--nvidiacl.bc`, for OpenCL on NVIDIA targets.";
+        tool nasm: ToolSetting = ToolSetting::unset("nasm"), "tools.nasm",
+            Kind::Program(|tools| &mut tools.nasm),
+            "The `nasm` that expands and checks NASM files.";
+    }
+
+    @derived {
+        /// Where comments give one budget several values: the budgets in force above each such
+        /// line, from the top down. `budgets` holds from the last one on.
+        budgets_above: Vec<(Line, Budgets)>,
+    }
 }

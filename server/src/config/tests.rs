@@ -1,5 +1,8 @@
+use std::path::Path;
+
 use serde_json::json;
 
+use super::layer::{Entry, Layer, Source};
 use super::*;
 use crate::source::Line;
 
@@ -16,10 +19,8 @@ impl Project {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, content).unwrap();
         }
-        let layers = Layers {
-            user_file: Some(folder.path().join("user.toml")),
-            ..Layers::default()
-        };
+        let mut layers = Layers::default();
+        layers.user_file = Some(folder.path().join("user.toml"));
         Project { folder, layers }
     }
 
@@ -278,11 +279,8 @@ fn only_the_user_chooses_programs_and_drivers() {
         .layers
         .set_editor_section(&json!({"tools.ptxas": "/start", "tools.libclc": "/section"}));
     let resolved = project.resolve("k.cl", "// kernel-lens: clang=/comment gpu=opencl:0:0");
-    let tools = Tools {
-        nasm: Some("/user".into()),
-        ptxas: Some("/start".into()),
-        ..Tools::default()
-    };
+    let mut tools = Tools::default();
+    (tools.nasm.path, tools.ptxas.path) = (Some("/user".into()), Some("/start".into()));
     assert_eq!(resolved.settings.tools, tools);
     assert_eq!(
         (
@@ -292,6 +290,21 @@ fn only_the_user_chooses_programs_and_drivers() {
         ("gfx90a".into(), "-g".into())
     );
     assert_eq!(resolved.problems.len(), 7, "{}", messages(&resolved));
+}
+
+#[test]
+fn the_key_for_tools_follows_only_the_settings_that_tools_read() {
+    let key = |setting| {
+        let resolved = in_comment(&format!("// kernel-lens: {setting}"));
+        assert_eq!(resolved.problems, []);
+        resolved.settings.key_for_tools()
+    };
+    for setting in ["-DA", "-O1", "preludes=a", "wave-size=64", "assemble=on"] {
+        assert_ne!(key(setting), key(""), "{setting}");
+    }
+    for setting in ["debounce-ms=1", "hints.loops=off", "max-vgprs=1"] {
+        assert_eq!(key(setting), key(""), "{setting}");
+    }
 }
 
 #[test]

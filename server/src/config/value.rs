@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::layer::{Layer, Source};
-use super::table::{Kind, Setting, same_name};
-use super::{Settings, flags};
+use super::keys::{self, same_name};
+use super::layer::{Entry, Layer, MOST_PROBLEMS, Source};
+use super::table::{Kind, Setting};
+use super::{Resolved, Settings, flags};
 
 /// What people also call the choices.
 const SYNONYMS: [(&str, &str); 8] = [
@@ -21,13 +22,33 @@ const SYNONYMS: [(&str, &str); 8] = [
     ("CL3.0", "3.0"),
 ];
 
+impl Layer<'_> {
+    /// Lays the entries over the layers before this one.
+    pub fn apply<'e>(self, entries: impl IntoIterator<Item = &'e Entry>, resolved: &mut Resolved) {
+        for entry in entries {
+            let complaints = match keys::find(&entry.key) {
+                Some(setting) => apply(setting, &entry.value, self, &mut resolved.settings),
+                None if resolved.problems.len() >= MOST_PROBLEMS => continue,
+                None => vec![self.unknown_key(&entry.key)],
+            };
+            for complaint in complaints {
+                self.complain(entry.line, &complaint, resolved);
+            }
+        }
+    }
+
+    fn unknown_key(self, key: &str) -> String {
+        let nearest = keys::nearest_key(key);
+        let nearest = match self.source {
+            Source::InitializationOptions | Source::EditorSection => keys::camel_case(nearest),
+            _ => nearest.to_owned(),
+        };
+        format!("unknown setting `{key}`; the nearest is `{nearest}`")
+    }
+}
+
 /// Stores what is good in the value, and gives a complaint for each part that is not.
-pub(super) fn apply(
-    setting: &Setting,
-    value: &Value,
-    layer: Layer,
-    settings: &mut Settings,
-) -> Vec<String> {
+fn apply(setting: &Setting, value: &Value, layer: Layer, settings: &mut Settings) -> Vec<String> {
     let mut refused = Vec::new();
     if let Err(expected) = store(&setting.kind, value, layer, settings, &mut refused) {
         let value = text(value).unwrap_or_else(|| value.to_string());
@@ -67,8 +88,12 @@ fn store(
         Kind::Switch(set) => set(settings, switch(value)?),
         Kind::Whole(range, set) => set(settings, whole(value, range)?),
         Kind::Number(range, set) => set(settings, number(value, range)?),
-        Kind::Program(field) => *field(&mut settings.tools) = Some(tool_path(value, layer, true)?),
-        Kind::Library(field) => *field(&mut settings.tools) = Some(tool_path(value, layer, false)?),
+        Kind::Program(field) => {
+            field(&mut settings.tools).path = Some(tool_path(value, layer, true)?)
+        }
+        Kind::Library(field) => {
+            field(&mut settings.tools).path = Some(tool_path(value, layer, false)?)
+        }
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::{Core, host, user};
 use crate::asm::Isa;
+use crate::config::machine;
 
 pub(crate) struct Known {
     /// LLVM's name.
@@ -76,7 +77,7 @@ pub(crate) fn default_for(isa: Isa) -> Arc<Core> {
         Isa::X86 => "sapphirerapids",
         Isa::Aarch64 => "neoverse-v2",
     };
-    let index = host::core().filter(|&index| KNOWN[index].isa == isa);
+    let index = host::core().filter(|&index| machine::gives_defaults() && KNOWN[index].isa == isa);
     load(index.or_else(|| position(fallback).ok()).unwrap_or(0))
 }
 

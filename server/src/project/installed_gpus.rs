@@ -1,8 +1,9 @@
 //! This machine's GPUs, which are the default targets.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
+use crate::config::machine;
 use crate::gpu::nvidia;
 use crate::toolchain::{Cancel, Run, RunError, on_path};
 
@@ -16,7 +17,7 @@ pub(crate) fn default_amd_target() -> String {
 
 /// This machine's first NVIDIA GPU, else `sm_80`. `None` until `ask_for_nvidia_gpu` has run.
 pub(crate) fn default_nvidia_target() -> Option<String> {
-    if NVIDIA_GPU.get().is_none() && on_path("nvidia-smi").is_none() {
+    if NVIDIA_GPU.get().is_none() && nvidia_smi().is_none() {
         NVIDIA_GPU.get_or_init(|| None);
     }
     Some(NVIDIA_GPU.get()?.as_deref().unwrap_or("sm_80").to_owned())
@@ -25,7 +26,7 @@ pub(crate) fn default_nvidia_target() -> Option<String> {
 /// Runs `nvidia-smi`. Gives `None` only when cancelled.
 pub(crate) fn ask_for_nvidia_gpu(cancel: &Cancel) -> Option<()> {
     let query = ["--query-gpu=compute_cap", "--format=csv,noheader"].map(Into::into);
-    let answer = on_path("nvidia-smi").map(|program| Run::new(cancel)?.output(&program, &query));
+    let answer = nvidia_smi().map(|program| Run::new(cancel)?.output(&program, &query));
     let text = match answer {
         Some(Err(RunError::Cancelled)) => return None,
         Some(Ok(output)) => String::from_utf8_lossy(&output.stdout).replace('.', ""),
@@ -39,8 +40,15 @@ pub(crate) fn ask_for_nvidia_gpu(cancel: &Cancel) -> Option<()> {
     Some(())
 }
 
+fn nvidia_smi() -> Option<PathBuf> {
+    on_path("nvidia-smi").filter(|_| machine::gives_defaults())
+}
+
 /// The GPU with the most SIMDs that the kernel driver lists, so a card before an integrated one.
 fn amd_gpu() -> Option<String> {
+    if !machine::gives_defaults() {
+        return None;
+    }
     let nodes = Path::new("/sys/class/kfd/kfd/topology/nodes").read_dir();
     let properties =
         |node: std::fs::DirEntry| std::fs::read_to_string(node.path().join("properties"));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::places::{self, is_program};
-use crate::config::Tools;
+use crate::config::{ChosenPath, ToolSetting, Tools};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Tool {
@@ -28,6 +28,9 @@ pub(crate) enum Tool {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Missing(pub String);
 
+/// The oldest release that kernel-lens is tested with.
+pub(crate) const OLDEST_CLANG: u32 = 19;
+
 const LIBCLC_FILE: &str = "nvptx64--nvidiacl.bc";
 
 /// The versions tried for names such as `clang-22`, with room for releases to come.
@@ -35,8 +38,8 @@ const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 14..=40;
 
 /// Starts no process. A path that the user chose is never traded for another.
 pub(crate) fn find(tool: Tool, tools: &Tools) -> Result<PathBuf, Missing> {
-    match chosen(tool, tools) {
-        Some((origin, path)) => tool.at(&path).ok_or_else(|| {
+    match tool.setting(tools).and_then(ToolSetting::chosen) {
+        Some(ChosenPath { path, origin }) => tool.at(&path).ok_or_else(|| {
             Missing(format!(
                 "cannot find {} at {}, which {origin} names; correct that, or unset it and run \
                  `kernel-lens doctor --install`",
@@ -44,28 +47,14 @@ pub(crate) fn find(tool: Tool, tools: &Tools) -> Result<PathBuf, Missing> {
                 path.display()
             ))
         }),
-        None => search(tool, tools)
-            .ok_or_else(|| Missing(format!("cannot find {} {}", tool.name(), tool.way_out()))),
+        None => search(tool, tools).ok_or_else(|| {
+            Missing(format!(
+                "cannot find {} {}",
+                tool.name(),
+                tool.way_out(tools)
+            ))
+        }),
     }
-}
-
-/// The path that the user gave for a tool, and where they gave it.
-fn chosen(tool: Tool, tools: &Tools) -> Option<(String, PathBuf)> {
-    let (key, setting) = match tool {
-        Tool::Clang => ("clang", &tools.clang),
-        Tool::DeviceLibs => ("device-libs", &tools.device_libs),
-        Tool::Ptxas => ("ptxas", &tools.ptxas),
-        Tool::Libclc => ("libclc", &tools.libclc),
-        Tool::CudaSdk => ("cuda-path", &tools.cuda_path),
-        Tool::Nasm => ("nasm", &tools.nasm),
-        Tool::Masm | Tool::GasX86 | Tool::GasAarch64 => return None,
-    };
-    if let Some(path) = setting {
-        return Some((format!("the setting `tools.{key}`"), path.clone()));
-    }
-    let variable = format!("KERNEL_LENS_{}", key.to_uppercase().replace('-', "_"));
-    let path = std::env::var_os(&variable).filter(|path| !path.is_empty())?;
-    Some((variable, path.into()))
 }
 
 fn search(tool: Tool, tools: &Tools) -> Option<PathBuf> {
@@ -82,7 +71,8 @@ fn search(tool: Tool, tools: &Tools) -> Option<PathBuf> {
             program(&["aarch64-linux-gnu-as"]).or_else(|| native_assembler("aarch64"))
         }
         Tool::Ptxas => program(&["ptxas"]).or_else(|| {
-            let roots = tools.cuda_path.iter().cloned().chain(places::cuda_roots());
+            let chosen = tools.cuda_path.chosen().map(|sdk| sdk.path);
+            let roots = chosen.into_iter().chain(places::cuda_roots());
             roots
                 .map(|root| root.join("bin/ptxas"))
                 .find(|path| is_program(path))
@@ -119,7 +109,7 @@ fn newest_clang(folder: &Path) -> Option<PathBuf> {
 }
 
 /// The LLVM tool of clang's own release: `NAME-22` for `clang-22`, or `NAME` where its link leads.
-fn beside(clang: &Path, name: &str) -> Option<PathBuf> {
+pub(crate) fn beside(clang: &Path, name: &str) -> Option<PathBuf> {
     let sibling = |clang: &Path| {
         let file = clang.file_name()?.to_str()?;
         let version = file
@@ -161,6 +151,18 @@ impl Tool {
         }
     }
 
+    fn setting(self, tools: &Tools) -> Option<&ToolSetting> {
+        match self {
+            Tool::Clang => Some(&tools.clang),
+            Tool::DeviceLibs => Some(&tools.device_libs),
+            Tool::Ptxas => Some(&tools.ptxas),
+            Tool::Libclc => Some(&tools.libclc),
+            Tool::CudaSdk => Some(&tools.cuda_path),
+            Tool::Nasm => Some(&tools.nasm),
+            Tool::Masm | Tool::GasX86 | Tool::GasAarch64 => None,
+        }
+    }
+
     /// The tool as an absolute path, if `path` leads to it. A program's bare name is one on PATH.
     fn at(self, path: &Path) -> Option<PathBuf> {
         let absolute = std::path::absolute(path).ok()?;
@@ -176,27 +178,30 @@ impl Tool {
         }
     }
 
-    fn way_out(self) -> String {
+    fn way_out(self, tools: &Tools) -> String {
+        let variable = self
+            .setting(tools)
+            .map(ToolSetting::variable)
+            .unwrap_or_default();
         let install = "run `kernel-lens doctor --install`";
         let searched = "in the installed toolchain, ROCm, conda or PATH";
         match self {
-            Tool::Clang => format!("{searched}; {install}, or set KERNEL_LENS_CLANG"),
-            Tool::Ptxas => format!("{searched}; {install}, or set KERNEL_LENS_PTXAS"),
-            Tool::Nasm => format!("{searched}; {install}, or set KERNEL_LENS_NASM"),
+            Tool::Clang | Tool::Ptxas | Tool::Nasm => {
+                format!("{searched}; {install}, or set {variable}")
+            }
             Tool::Masm => {
                 format!("beside clang; {install}, or install the LLVM tools of clang's release")
             }
             Tool::DeviceLibs => format!(
                 "beside clang, or in ROCm, conda or /usr; {install}, or set \
-                 KERNEL_LENS_DEVICE_LIBS to the folder of ocml.bc"
+                 {variable} to the folder of ocml.bc"
             ),
             Tool::Libclc => format!(
                 "beside clang or in /usr; install libclc (Debian: libclc-19), or set \
-                 KERNEL_LENS_LIBCLC to {LIBCLC_FILE}"
+                 {variable} to {LIBCLC_FILE}"
             ),
             Tool::CudaSdk => {
-                "in CUDA_PATH or /usr/local/cuda; install NVIDIA's, or set KERNEL_LENS_CUDA_PATH"
-                    .into()
+                format!("in CUDA_PATH or /usr/local/cuda; install NVIDIA's, or set {variable}")
             }
             Tool::GasX86 => "on PATH; install it (Debian: binutils-x86-64-linux-gnu)".into(),
             Tool::GasAarch64 => "on PATH; install it (Debian: binutils-aarch64-linux-gnu)".into(),

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::config::machine;
+
 const SECONDS_VARIABLE: &str = "KERNEL_LENS_TOOL_SECONDS";
 const MEMORY_VARIABLE: &str = "KERNEL_LENS_TOOL_MEMORY_MIB";
 
@@ -28,7 +30,7 @@ pub(super) enum Limit {
 impl Limits {
     pub fn from_environment() -> Limits {
         let number = |name, default: u32| {
-            let given = std::env::var(name).ok().and_then(|text| text.parse().ok());
+            let given = machine::variable(name).and_then(|text| text.to_str()?.parse().ok());
             u64::from(given.filter(|&number| number > 0).unwrap_or(default))
         };
         Limits {

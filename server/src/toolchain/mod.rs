@@ -13,6 +13,6 @@ mod space;
 mod tests;
 
 pub(crate) use cancel::{Cancel, set_most_at_once};
-pub(crate) use find::{Missing, Tool, find};
+pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, find};
 pub(crate) use places::{installed_toolchain, on_path};
 pub(crate) use run::{Output, Run, RunError, first_message};

@@ -3,6 +3,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::config::machine;
+
 /// Where `doctor --install` puts the tools.
 pub(crate) fn installed_toolchain() -> Option<PathBuf> {
     dirs::data_dir()
@@ -26,7 +28,7 @@ pub(super) fn is_program(path: &Path) -> bool {
 pub(super) fn prefixes() -> impl Iterator<Item = PathBuf> {
     let rocm = folder_in("ROCM_PATH")
         .into_iter()
-        .chain(["/opt/rocm".into()]);
+        .chain(usual_places(["/opt/rocm"]));
     installed_toolchain()
         .into_iter()
         .chain(rocm.map(|root| root.join("llvm")))
@@ -41,7 +43,13 @@ pub(super) fn program_folders() -> impl Iterator<Item = PathBuf> {
 
 pub(super) fn cuda_roots() -> impl Iterator<Item = PathBuf> {
     let named = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(folder_in);
-    named.chain(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from))
+    named.chain(usual_places(["/usr/local/cuda", "/opt/cuda"]))
+}
+
+/// Where an SDK installs itself, unless this machine's SDKs are to be ignored.
+fn usual_places<const N: usize>(folders: [&str; N]) -> impl Iterator<Item = PathBuf> {
+    let folders = folders.map(PathBuf::from).into_iter();
+    folders.filter(|_| machine::gives_defaults())
 }
 
 /// Where an LLVM prefix keeps ROCm's bitcode, by the layouts of conda, ROCm and Linux distributions.
@@ -73,7 +81,7 @@ fn path_folders() -> impl Iterator<Item = PathBuf> {
 }
 
 fn folder_in(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable)
+    machine::variable(variable)
         .map(PathBuf::from)
         .filter(|folder| folder.is_absolute())
 }

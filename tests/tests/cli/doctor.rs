@@ -7,7 +7,7 @@ fn doctor(project: &Project, arguments: &str) -> Command {
     let mut command = command(project, arguments);
     let path = format!(":.:relative:{}", project.path("bin").display());
     command
-        .env_clear()
+        .env_remove("XDG_DATA_HOME")
         .env("HOME", project.path("home"))
         .env("PATH", path);
     command
@@ -82,10 +82,8 @@ fn the_search_has_an_order_and_leaves_out_the_workspace() {
         path("ROCm device libraries", &both).unwrap(),
         "rocm/amdgcn/bitcode"
     );
-    if !std::path::Path::new("/opt/rocm").exists() {
-        assert_eq!(path("clang", &both[..1]).unwrap(), "conda/bin/clang");
-        assert_eq!(path("clang", &[]).unwrap(), "bin/clang-21");
-    }
+    assert_eq!(path("clang", &both[..1]).unwrap(), "conda/bin/clang");
+    assert_eq!(path("clang", &[]).unwrap(), "bin/clang-21");
 }
 
 #[test]

@@ -90,9 +90,7 @@ impl Ran {
 /// Arguments are split at blanks.
 fn command(project: &Project, arguments: &str) -> Command {
     let mut command = project.command();
-    command
-        .args(arguments.split(' '))
-        .env_remove("CLICOLOR_FORCE");
+    command.args(arguments.split(' '));
     command
 }
 

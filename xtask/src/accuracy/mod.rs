@@ -34,7 +34,6 @@ pub struct Loop {
 const HELD_OUT_EVERY: usize = 4;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let binary = crate::binary()?;
     for file in &arguments.files {
         let text = std::fs::read_to_string(file)
             .with_context(|| format!("cannot read {}", file.display()))?;
@@ -65,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "median",
             "within 10%"
         );
-        let ours = predict::kernel_lens(&binary, &loops)?;
+        let ours = predict::kernel_lens(&loops)?;
         print_row("kernel-lens", loops.iter().zip(&ours));
         if !held_out.is_empty() {
             print_row(

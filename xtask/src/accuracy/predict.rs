@@ -4,17 +4,18 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use kernel_lens::engine;
 use serde_json::Value;
 
 use super::Loop;
-use crate::{output, tool};
+use crate::output;
 
 /// Enough that filling the pipeline adds under 2% to the shortest loops.
 const MCA_ITERATIONS: u32 = 1000;
 
 /// A figure that rests on an unknown instruction is no answer.
-pub fn kernel_lens(binary: &Path, loops: &[Loop]) -> Result<Vec<Option<f64>>> {
+pub fn kernel_lens(loops: &[Loop]) -> Result<Vec<Option<f64>>> {
     let mut cycles = HashMap::new();
     for cpu in loops.iter().map(|one| &one.cpu).collect::<BTreeSet<_>>() {
         let folder = tempfile::tempdir()?;
@@ -24,14 +25,7 @@ pub fn kernel_lens(binary: &Path, loops: &[Loop]) -> Result<Vec<Option<f64>>> {
                 format!("{}\n", one.asm),
             )?;
         }
-        let mut command = Command::new(binary);
-        command
-            .args(["analyze", "--format", "json", "--cpu", cpu])
-            .arg(folder.path());
-        let result = command.env("XDG_CONFIG_HOME", folder.path()).output()?;
-        let report: Value = serde_json::from_slice(&result.stdout)
-            .with_context(|| String::from_utf8_lossy(&result.stderr).into_owned())?;
-        for file in report["files"].as_array().into_iter().flatten() {
+        for file in engine::analyze::<Value>(&["--cpu".into(), cpu.into(), folder.path().into()])? {
             let name = Path::new(file["path"].as_str().unwrap_or_default())
                 .file_stem()
                 .unwrap_or_default();
@@ -50,7 +44,10 @@ pub fn kernel_lens(binary: &Path, loops: &[Loop]) -> Result<Vec<Option<f64>>> {
 }
 
 pub fn llvm_mca(loops: &[Loop]) -> Result<Vec<Option<f64>>> {
-    let (program, file) = (tool("llvm-mca")?, tempfile::NamedTempFile::new()?);
+    let (program, file) = (
+        engine::llvm_program("llvm-mca")?,
+        tempfile::NamedTempFile::new()?,
+    );
     let predict = |one: &Loop| {
         std::fs::write(&file, format!("{}\n", one.asm))?;
         let on = |triple| {

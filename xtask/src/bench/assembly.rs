@@ -21,7 +21,7 @@ fn analyze(bench: &Bench, file: &Path, runs: usize) -> Result<Process> {
 }
 
 fn llvm_mca(file: &Path, runs: usize) -> Result<Process> {
-    let mut command = Command::new(crate::tool("llvm-mca")?);
+    let mut command = Command::new(kernel_lens::engine::llvm_program("llvm-mca")?);
     process(
         command
             .args(["-mtriple=x86_64", &format!("-mcpu={CPU}")])

@@ -29,7 +29,7 @@ fn is_confirmed(hints: &Hints) -> bool {
 }
 
 fn bare_clang(bench: &Bench, file: &Path, runs: usize) -> Result<f64> {
-    let tools = Tools::find(bench.binary.clone(), None)?;
+    let tools = Tools::find(None)?;
     Ok(process(&mut tools.direct_clang(file, GPU), runs)?.time)
 }
 

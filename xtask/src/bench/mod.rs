@@ -39,7 +39,7 @@ enum Bar {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut bench = Bench {
-        binary: crate::binary()?,
+        binary: release_binary()?,
         folder: tempfile::tempdir()?,
         misses: Vec::new(),
     };
@@ -110,4 +110,18 @@ impl Bench {
         );
         self.misses.extend((!holds).then(|| work.into()));
     }
+}
+
+/// The binary to measure: `KERNEL_LENS_BINARY`, else a fresh release build.
+fn release_binary() -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os("KERNEL_LENS_BINARY") {
+        return Ok(std::path::absolute(path)?);
+    }
+    let mut cargo = Command::new(env!("CARGO"));
+    crate::output(
+        cargo
+            .args(["build", "--release"])
+            .current_dir(crate::root()),
+    )?;
+    Ok(crate::root().join("target/release/kernel-lens"))
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Analyzer, Diagnostic, print_findings, print_share};
+use super::{Diagnostic, analyze, print_findings, print_share};
 
 const MANIFEST: &str = r#"
 [package]
@@ -124,9 +124,9 @@ fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
 }
 
 /// The files are all correct, so any error, limit or missing tool fails the check.
-pub(super) fn measure(corpus: &Corpus, analyzer: &Analyzer) -> Result<bool> {
+pub(super) fn measure(corpus: &Corpus) -> Result<bool> {
     let flags = ["--assemble", "--cpu", corpus.cpu, "-I", &corpus.config];
-    let files = analyzer.analyze(&corpus.files, &flags)?;
+    let files = analyze(&corpus.files, &flags)?;
     let loops = || files.iter().flat_map(|file| &file.loops);
     let total: usize = loops().map(|it| it.instructions).sum();
     let unknown: usize = loops().map(|it| it.unknown_instructions).sum();

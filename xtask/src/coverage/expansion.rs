@@ -9,9 +9,9 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use super::crates::Corpus;
-use super::{Analyzer, File};
+use super::{File, analyze};
 
-pub(super) fn compare(corpus: &Corpus, analyzer: &Analyzer, folder: &Path) -> Result<bool> {
+pub(super) fn compare(corpus: &Corpus, folder: &Path) -> Result<bool> {
     let (mut compared, mut instructions) = (0, 0);
     let mut differences = Vec::new();
     for path in &corpus.files {
@@ -31,7 +31,7 @@ pub(super) fn compare(corpus: &Corpus, analyzer: &Analyzer, folder: &Path) -> Re
             "--lines",
             "1-10000000",
         ];
-        let files = analyzer.analyze(&[path, &expanded], &flags)?;
+        let files = analyze(&[path, &expanded], &flags)?;
         instructions += expected;
         let [ours, theirs] = &files[..] else {
             bail!("{} could not be analysed", path.display());
@@ -50,12 +50,12 @@ pub(super) fn compare(corpus: &Corpus, analyzer: &Analyzer, folder: &Path) -> Re
 fn expand(corpus: &Corpus, path: &Path, folder: &Path) -> Result<String> {
     let triple = corpus.triple.context("llvm-mc reads GAS only")?;
     let preprocessed = folder.join("preprocessed.s");
-    let mut clang = Command::new(crate::tool("clang")?);
+    let mut clang = Command::new(kernel_lens::engine::clang()?);
     clang
         .args(["-E", "-P", "-target", triple, "-I", &corpus.config, "-I"])
         .arg(&corpus.root);
     crate::output(clang.arg(path).arg("-o").arg(&preprocessed))?;
-    let mut llvm_mc = Command::new(crate::tool("llvm-mc")?);
+    let mut llvm_mc = Command::new(kernel_lens::engine::llvm_program("llvm-mc")?);
     crate::output(
         llvm_mc
             .args(["-filetype=asm", "-triple", triple])

@@ -5,16 +5,16 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Analyzer, Diagnostic, print_findings, print_share};
+use super::{Diagnostic, analyze, print_findings, print_share};
 
 /// A file has a diagnostic for each of its first hundred unknown instructions.
 const CHUNK_LINES: usize = 100;
 
 /// An instruction that the core lacks counts as resolved, since its diagnostic names the extension:
 /// glibc has code for many cores, and none runs it all.
-pub(super) fn measure(library: &str, analyzer: &Analyzer, folder: &Path) -> Result<bool> {
+pub(super) fn measure(library: &str, folder: &Path) -> Result<bool> {
     let path = crate::output(Command::new("cc").arg(format!("-print-file-name={library}")))?;
-    let listing = crate::output(Command::new(crate::tool("objdump")?).args(["-d", path.trim()]))?;
+    let listing = crate::output(Command::new("objdump").args(["-d", path.trim()]))?;
     let lines: Vec<&str> = listing
         .lines()
         .filter(|line| line.split('\t').count() >= 3)
@@ -29,7 +29,7 @@ pub(super) fn measure(library: &str, analyzer: &Analyzer, folder: &Path) -> Resu
     } else {
         "sapphirerapids"
     };
-    let files = analyzer.analyze(
+    let files = analyze(
         &[chunks],
         &["--cpu", cpu, "--lines", &format!("1-{CHUNK_LINES}")],
     )?;

@@ -5,11 +5,10 @@ mod expansion;
 mod libraries;
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 /// The share of instructions that must resolve, in percent.
@@ -35,32 +34,24 @@ enum Check {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let is_chosen = |check| arguments.checks.is_empty() || arguments.checks.contains(&check);
     let folder = tempfile::tempdir()?;
-    let analyzer = Analyzer(crate::binary()?);
     let mut passes = true;
     if is_chosen(Check::Crates) || is_chosen(Check::Expansion) {
         for corpus in crates::fetch(folder.path())? {
             if is_chosen(Check::Crates) {
-                passes &= crates::measure(&corpus, &analyzer)?;
+                passes &= crates::measure(&corpus)?;
             }
             if is_chosen(Check::Expansion) && corpus.triple.is_some() {
-                passes &= expansion::compare(&corpus, &analyzer, folder.path())?;
+                passes &= expansion::compare(&corpus, folder.path())?;
             }
         }
     }
     if is_chosen(Check::Libraries) {
         for library in ["libc.so.6", "libm.so.6"] {
-            passes &= libraries::measure(library, &analyzer, folder.path())?;
+            passes &= libraries::measure(library, folder.path())?;
         }
     }
     ensure!(passes, "a check missed its bar");
     Ok(())
-}
-
-struct Analyzer(PathBuf);
-
-#[derive(Deserialize)]
-struct Report {
-    files: Vec<File>,
 }
 
 #[derive(Deserialize)]
@@ -85,18 +76,11 @@ struct Diagnostic {
     message: String,
 }
 
-impl Analyzer {
-    fn analyze(&self, paths: &[impl AsRef<OsStr>], flags: &[&str]) -> Result<Vec<File>> {
-        let mut command = Command::new(&self.0);
-        command
-            .args(["analyze", "--format", "json"])
-            .args(flags)
-            .args(paths);
-        let output = command.output().context("cannot start kernel-lens")?;
-        let report: Report = serde_json::from_slice(&output.stdout)
-            .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
-        Ok(report.files)
-    }
+fn analyze(paths: &[impl AsRef<OsStr>], flags: &[&str]) -> Result<Vec<File>> {
+    let paths = paths.iter().map(OsString::from);
+    kernel_lens::engine::analyze(&Vec::from_iter(
+        flags.iter().map(OsString::from).chain(paths),
+    ))
 }
 
 impl File {

@@ -1,6 +1,6 @@
 //! What an ISA tells the generator.
 
-use std::fmt;
+pub use kernel_lens::engine::Role;
 
 pub struct Isa {
     /// The folder in `server/models`.
@@ -39,14 +39,6 @@ pub struct Form {
     pub stand_in: Option<String>,
 }
 
-/// As in the server's `asm::instruction`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    Operand(u8),
-    Address,
-    Flags,
-}
-
 impl Form {
     /// The roles of a register, or of a tuple such as `Q1_Q2`.
     pub fn roles(&self, register: &str) -> Vec<Role> {
@@ -56,15 +48,5 @@ impl Form {
             .filter(|(name, _)| named(name))
             .map(|&(_, role)| role)
             .collect()
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Role::Operand(index) => write!(formatter, "{index}"),
-            Role::Address => formatter.write_str("address"),
-            Role::Flags => formatter.write_str("flags"),
-        }
     }
 }

@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         std::fs::write(file, lines.collect::<Result<String>>()?)?;
     }
 
-    let mut predicted = predict::kernel_lens(&crate::binary()?, &loops)?;
+    let mut predicted = predict::kernel_lens(&loops)?;
     for ((one, predicted), copies) in loops.iter_mut().zip(&mut predicted).zip(copies) {
         one.cycles /= copies;
         *predicted = predicted.map(|cycles| cycles / copies);

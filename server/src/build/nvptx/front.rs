@@ -67,7 +67,7 @@ impl Front {
             },
             Language::Cuda | Language::Hip => {
                 let sdk = match find(Tool::CudaSdk, tools) {
-                    Err(missing) if tools.cuda_path.is_some() => return Err(missing),
+                    Err(missing) if tools.cuda_path.chosen().is_some() => return Err(missing),
                     found => found.ok(),
                 };
                 let roots = sdk.as_deref().into_iter().chain(ptxas.ancestors().nth(2));

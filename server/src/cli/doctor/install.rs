@@ -6,9 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::OLDEST_CLANG;
 use crate::cli::output;
-use crate::toolchain::{installed_toolchain, on_path};
+use crate::toolchain::{OLDEST_CLANG, installed_toolchain, on_path};
 
 const LLVM_RELEASE: u32 = 22;
 

@@ -13,7 +13,7 @@ use super::Status;
 use super::output::{self, BOLD, ListFormat, json};
 use crate::config::{Layers, Resolved, Tools};
 use crate::source::{Cell, Table};
-use crate::toolchain::{self, Cancel, Missing, Run, Tool};
+use crate::toolchain::{self, Cancel, Missing, OLDEST_CLANG, Run, Tool};
 
 /// Each tool, and what needs it.
 const TOOLS: [(Tool, &str); 9] = [
@@ -36,9 +36,6 @@ const INSTALLED: [Tool; 5] = [
     Tool::Ptxas,
     Tool::Nasm,
 ];
-
-/// The oldest release that kernel-lens is tested with.
-const OLDEST_CLANG: u32 = 19;
 
 #[derive(Args)]
 pub(super) struct Arguments {

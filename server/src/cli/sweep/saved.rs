@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::cli::{files, inputs};
-use crate::config::Layers;
+use crate::config::{self, Layers};
 
 const VERSION: i64 = 1;
 
@@ -72,7 +72,7 @@ impl Saved {
         );
         let folder = files::folder_of(path)?;
         let mut saved = self.clone();
-        saved.settings.retain(|key, _| !key.starts_with("tools."));
+        saved.settings.retain(|key, _| !config::names_tool(key));
         saved.move_paths(|path| files::relative(path, &folder))?;
         // Better now than on the day that it is run.
         let mut layers = Layers::default();
@@ -86,10 +86,9 @@ impl Saved {
 
     /// As layers do: some lists add up, and other values replace.
     pub fn add_setting(&mut self, key: String, value: Value) {
-        let value = match (key.as_str(), self.settings.remove(&key)) {
-            ("includes", Some(old)) => [items(value), items(old)].concat().into(),
-            ("defines" | "flags", Some(old)) => [items(old), items(value)].concat().into(),
-            _ => value,
+        let value = match self.settings.remove(&key) {
+            Some(old) => config::combine(&key, old, value),
+            None => value,
         };
         self.settings.insert(key, value);
     }
@@ -101,8 +100,8 @@ impl Saved {
 
     fn move_paths(&mut self, moved: impl Fn(&Path) -> Result<String>) -> Result<()> {
         self.file = moved(&self.file)?.into();
-        for key in ["includes", "preludes"] {
-            if let Some(value) = self.settings.get_mut(key) {
+        for (key, value) in &mut self.settings {
+            if config::holds_paths(key) {
                 let paths = items(value.take());
                 let paths = paths.iter().filter_map(Value::as_str).map(Path::new);
                 *value = paths.map(&moved).collect::<Result<_>>()?;

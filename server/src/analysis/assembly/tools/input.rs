@@ -49,13 +49,7 @@ impl Input {
         let included = Included::scan(source, &folders);
         let mut hasher = FxHasher::default();
         (source.text, source.format, &folders).hash(&mut hasher);
-        (
-            &settings.defines,
-            &settings.flags,
-            &settings.tools,
-            settings.assemble,
-        )
-            .hash(&mut hasher);
+        settings.key_for_tools().hash(&mut hasher);
         // A run of the command line must end even if an include changes with every read.
         for file in included
             .files

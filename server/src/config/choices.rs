@@ -1,0 +1,45 @@
+//! The settings' values that are one of a few names.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Serialize))]
+pub(crate) enum Isa {
+    X86,
+    Aarch64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Serialize))]
+pub(crate) enum Dialect {
+    /// GAS, with AT&T operands on x86.
+    Gas,
+    /// GAS with Intel operands.
+    Intel,
+    Apple,
+    Nasm,
+    Masm,
+    Listing,
+}
+
+impl Isa {
+    pub(super) fn named(name: &str) -> Option<Isa> {
+        match name {
+            "x86" => Some(Isa::X86),
+            "aarch64" => Some(Isa::Aarch64),
+            _ => None,
+        }
+    }
+}
+
+impl Dialect {
+    pub(super) fn named(name: &str) -> Option<Dialect> {
+        match name {
+            "gas" => Some(Dialect::Gas),
+            "intel" => Some(Dialect::Intel),
+            "apple" => Some(Dialect::Apple),
+            "nasm" => Some(Dialect::Nasm),
+            "masm" => Some(Dialect::Masm),
+            "listing" => Some(Dialect::Listing),
+            _ => None,
+        }
+    }
+}
