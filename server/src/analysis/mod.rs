@@ -10,6 +10,7 @@ pub(crate) mod kernels;
 mod report;
 mod snapshot;
 pub(crate) mod sweep;
+pub(crate) mod wording;
 
 pub(crate) use job::{Job, JobResult, Outcome, Urgency};
 pub(crate) use report::{Caveat, Report};

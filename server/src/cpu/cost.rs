@@ -99,12 +99,42 @@ pub(crate) struct LoopCost {
     pub carried: Vec<Chain>,
     /// The dependency graph.
     pub dependencies: Vec<Dependency>,
-    /// Sentences on what was assumed, such as pointers taken as distinct.
-    pub assumptions: Vec<String>,
-    /// What lifting the top bound would give: "4 accumulators: 1.0 cycles".
-    pub advice: Option<String>,
+    pub assumptions: Vec<Assumption>,
+    pub advice: Option<Advice>,
     /// It rests on an instruction whose figures are a guess.
     pub estimated: bool,
+}
+
+/// Something that a loop's figure takes for granted. Its sentence is in `analysis::wording`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Assumption {
+    /// The widest vector instructions close a port to the narrower ones.
+    ClosedPort,
+    /// Some loads cross cache lines, as their offsets cannot all be aligned.
+    SplitLoads,
+    /// Pointers that are not known to alias are distinct.
+    DistinctPointers,
+    /// A load needs more bytes than the last store to them holds, and waits for that store.
+    FailedForward,
+}
+
+/// A change to a loop, and the cycles that an iteration would then take.
+#[derive(Clone, Debug)]
+pub(crate) struct Advice {
+    pub cure: Cure,
+    pub cycles: Cycles,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Cure {
+    Accumulators(usize),
+    IndependentChains(usize),
+    NoChainThroughMemory,
+    WorkBetweenResultAndUse,
+    ShorterChains,
+    LessWorkOn(PortSet),
+    Unroll,
+    FewerMicroOpsThan(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! What every back end gives. Columns count from 0.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
 use std::path::PathBuf;
 
 use super::Occupancy;
+pub(crate) use crate::source::Doubt;
 use crate::source::{Code, Line, Position, Range, Severity};
 
 #[derive(Debug, Default)]
@@ -65,23 +65,6 @@ pub(crate) struct Resources {
     pub code_bytes: Option<u32>,
     /// The largest work-group that the code can be launched with.
     pub max_work_group_size: Option<u32>,
-}
-
-/// Why a kernel's figures are less than exact, or withheld.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Doubt {
-    NoDeviceLibraries,
-    /// It uses OpenCL's images, which libclc lacks for NVIDIA's GPUs.
-    NoImages,
-    /// The names of functions that it calls and that nothing defines.
-    Unresolved(Vec<String>),
-    /// The name of a function that calls itself.
-    Recursion(String),
-    Printf,
-    IndirectCall,
-    /// Clang compiled it, where the GPU's own driver would use another compiler.
-    OtherCompiler,
-    UnknownDynamicLds,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -166,55 +149,6 @@ impl CompiledKernel {
             self.model = None;
         }
         self.doubts.push(doubt);
-    }
-}
-
-impl Doubt {
-    pub fn withholds(&self) -> bool {
-        matches!(
-            self,
-            Doubt::NoDeviceLibraries | Doubt::NoImages | Doubt::Unresolved(_)
-        )
-    }
-}
-
-impl fmt::Display for Doubt {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Doubt::NoDeviceLibraries => out.write_str(
-                "No figures: without the ROCm device libraries they would be false. \
-                 Run `kernel-lens doctor --install`.",
-            ),
-            Doubt::NoImages => out.write_str(
-                "No figures: it calls `read_image` or another image function, which only NVIDIA's \
-                 driver has. With the GPU at hand, use the target that `kernel-lens devices` names.",
-            ),
-            Doubt::Unresolved(names) => write!(
-                out,
-                "No figures: it calls `{}`, for which the compiler has no code. Define it here, \
-                 in a header or in a prelude; if it is `inline`, make it `static inline`.",
-                names.join("`, `")
-            ),
-            Doubt::Recursion(name) => write!(
-                out,
-                "`{name}` is recursive: each level of calls takes more scratch memory than is shown."
-            ),
-            Doubt::Printf => out.write_str(
-                "It calls `printf`, which the runtime links in: the figures are an estimate.",
-            ),
-            Doubt::IndirectCall => out.write_str(
-                "It calls through a pointer, or its stack grows at run time: \
-                 the figures are an estimate.",
-            ),
-            Doubt::OtherCompiler => out.write_str(
-                "NVIDIA's driver has an OpenCL compiler of its own, so the figures are an \
-                 estimate. With the GPU at hand, `kernel-lens devices` names a target for the real ones.",
-            ),
-            Doubt::UnknownDynamicLds => out.write_str(
-                "It takes more local memory at launch, so its occupancy is an upper bound. \
-                 The `local-bytes` setting gives the size.",
-            ),
-        }
     }
 }
 

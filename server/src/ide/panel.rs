@@ -67,7 +67,7 @@ fn loop_panel(assembly: &AssemblyReport, line: Line) -> Option<LoopPanel> {
             distance(line, first, last).min(distance(line, found.first_line, found.last_line));
         (away, last.lines_below(first))
     })?;
-    let mut notes = Vec::from_iter(nearest.cost.advice.as_deref().map(loop_facts::advice));
+    let mut notes = Vec::from_iter(loop_facts::advice(assembly, nearest));
     notes.extend(loop_facts::caveats(assembly, nearest));
     notes.extend(loop_facts::assumptions(nearest));
     Some(LoopPanel {
@@ -84,7 +84,7 @@ fn kernel_panel(kernel: &Kernel) -> KernelPanel {
     let limiter = kernel
         .limiter()
         .map(|limiter| format!("Occupancy is limited by {limiter}."));
-    let next_step = kernel.next_step().as_deref().map(loop_facts::advice);
+    let next_step = kernel.next_step().map(|step| format!("With {step}."));
     let step = |(registers, occupancy)| OccupancyStep {
         registers,
         occupancy,

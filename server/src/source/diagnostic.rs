@@ -15,6 +15,16 @@ pub(crate) struct Diagnostic {
     /// Plain text that names the cause and the way out.
     pub message: String,
     pub notes: Vec<Note>,
+    pub remedy: Option<Remedy>,
+}
+
+/// A way out that an editor can offer as a button.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    /// `doctor --install` gets what is missing.
+    Install,
+    /// The setting with this key, such as `tools.clang`, is wrong.
+    Setting(&'static str),
 }
 
 /// Another place that bears on a diagnostic.
@@ -58,6 +68,7 @@ impl Diagnostic {
             code,
             message: message.into(),
             notes: Vec::new(),
+            remedy: None,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Source text, places in it, and what is said about them. Imports no other module.
 
 pub(crate) mod c;
+mod certainty;
 mod diagnostic;
 mod files;
 mod line;
@@ -8,7 +9,8 @@ mod position;
 mod table;
 mod text;
 
-pub(crate) use diagnostic::{Code, Diagnostic, Note, Severity};
+pub(crate) use certainty::{AssumedPath, Certainty, Doubt, Figure, Quantity, Turn};
+pub(crate) use diagnostic::{Code, Diagnostic, Note, Remedy, Severity};
 pub(crate) use files::{Disk, Files, MAX_FILE_BYTES};
 pub(crate) use line::Line;
 pub(crate) use position::{Position, Range, TextEdit};

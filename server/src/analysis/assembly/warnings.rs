@@ -1,7 +1,7 @@
 //! Warnings on loops that one bound holds far above the others.
 
 use super::{AssemblyReport, Loop, LoopKind, with_plain_blanks};
-use crate::analysis::{Caveat, Snapshot};
+use crate::analysis::{Caveat, Snapshot, wording};
 use crate::cpu::{Bound, Bounds, Cycles};
 use crate::source::{Code, Diagnostic, Line, Note, Range, Severity};
 
@@ -111,9 +111,10 @@ impl Warning<'_> {
             self.assembly.core.name,
             lines,
             cost.bounds.ports,
-            cost.advice
-                .as_ref()
-                .map_or(String::new(), |advice| format!(" With {advice}.")),
+            cost.advice.as_ref().map_or(String::new(), |advice| format!(
+                " With {}.",
+                wording::advice(advice, &self.assembly.core)
+            )),
         );
         Some(self.diagnostic(Code::CarriedDependency, message, notes))
     }

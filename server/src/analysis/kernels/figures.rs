@@ -242,6 +242,6 @@ fn caveat(doubt: &Doubt) -> Caveat {
         Doubt::NoDeviceLibraries | Doubt::NoImages | Doubt::Unresolved(_) => Caveat::UnresolvedCall,
         Doubt::Recursion(_) => Caveat::Recursion,
         Doubt::UnknownDynamicLds => Caveat::UpperBound,
-        Doubt::Printf | Doubt::IndirectCall | Doubt::OtherCompiler => Caveat::Estimate,
+        _ => Caveat::Estimate,
     }
 }

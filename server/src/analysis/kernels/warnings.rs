@@ -50,7 +50,7 @@ fn unresolved(kernel: &Kernel) -> Option<Diagnostic> {
     Some(warning(
         kernel,
         Code::Compiler,
-        &doubt.to_string(),
+        &crate::analysis::wording::doubt(doubt),
         Vec::new(),
     ))
 }

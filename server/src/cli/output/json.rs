@@ -10,6 +10,7 @@ use super::{FileReport, known};
 use crate::analysis::assembly::{AssemblyReport, Loop, LoopKind};
 use crate::analysis::figures::rounded;
 use crate::analysis::kernels::{Kernel, KernelLine};
+use crate::analysis::wording;
 use crate::cpu::{Bound, Chain, Cycles};
 use crate::source::{Diagnostic, Line, Note, Text};
 
@@ -119,8 +120,8 @@ fn a_loop(assembly: &AssemblyReport, found: &Loop) -> Value {
         "ports": ports(assembly, cost.port_totals.iter().copied().enumerate()),
         "critical_path": chain(&cost.critical_path),
         "carried_chains": cost.carried.iter().map(chain).collect::<Value>(),
-        "assumptions": found.path.iter().chain(&cost.assumptions).collect::<Vec<_>>(),
-        "advice": cost.advice,
+        "assumptions": found.path.iter().cloned().chain(cost.assumptions.iter().map(wording::assumption)).collect::<Vec<_>>(),
+        "advice": cost.advice.as_ref().map(|advice| wording::advice(advice, &assembly.core)),
     });
     if let Some(cycles) = cost.bounds.scheduler {
         entry["bounds"][bound_key(Bound::Scheduler)] = rounded(cycles).into();

@@ -119,7 +119,7 @@ fn details(assembly: &AssemblyReport, found: &Loop) -> String {
             cost.carried.len() - MOST_CHAINS
         ));
     }
-    notes.extend(cost.advice.as_deref().map(loop_facts::advice));
+    notes.extend(loop_facts::advice(assembly, found));
     notes.extend(loop_facts::caveats(assembly, found));
     notes.extend(loop_facts::assumptions(found));
     text.extend(notes.iter().map(|note| format!("{}\n", printable(note))));

@@ -3,7 +3,7 @@
 use super::Body;
 use super::graph::MEMORY;
 use crate::cpu::model::Model;
-use crate::cpu::{Bound, Chain, Cycles, LoopCost};
+use crate::cpu::{Advice, Bound, Chain, Cure, Cycles, LoopCost};
 
 /// A smaller gain is within the model's error.
 const WORTHWHILE: f64 = 1.1;
@@ -14,7 +14,7 @@ pub(super) fn advice(
     body: &Body,
     cost: &LoopCost,
     other_ports: Cycles,
-) -> Option<String> {
+) -> Option<Advice> {
     let bounds = &cost.bounds;
     let next = match cost.bottleneck {
         Bound::Latency => {
@@ -35,29 +35,27 @@ pub(super) fn advice(
     if next * WORTHWHILE > cost.cycles || next == 0.0 {
         return None;
     }
-    let remedy = match cost.bottleneck {
+    let cure = match cost.bottleneck {
         Bound::Latency => split(
             body,
             &cost.carried,
             (bounds.latency / next - 1e-6).ceil() as usize,
         )?,
-        Bound::Scheduler if core.parameters.is_in_order() => {
-            "other work between each result and its use".into()
-        }
-        Bound::Scheduler => "shorter or interleaved chains".into(),
-        Bound::Ports => format!("less work on {}", core.port_names(cost.busiest_ports)),
+        Bound::Scheduler if core.parameters.is_in_order() => Cure::WorkBetweenResultAndUse,
+        Bound::Scheduler => Cure::ShorterChains,
+        Bound::Ports => Cure::LessWorkOn(cost.busiest_ports),
         Bound::FrontEnd
             if bounds.front_end
                 > f64::from(cost.micro_ops) / f64::from(core.parameters.issue_width) + 1e-6 =>
         {
-            "fewer taken branches (unroll it)".into()
+            Cure::Unroll
         }
-        Bound::FrontEnd => format!("fewer than {} micro-ops", cost.micro_ops),
+        Bound::FrontEnd => Cure::FewerMicroOpsThan(cost.micro_ops),
     };
-    Some(format!("{remedy}: {next:.1} cycles"))
+    Some(Advice { cure, cycles: next })
 }
 
-fn split(body: &Body, chains: &[Chain], ways: usize) -> Option<String> {
+fn split(body: &Body, chains: &[Chain], ways: usize) -> Option<Cure> {
     let slowest = chains.first()?;
     let count = ways
         * chains
@@ -75,10 +73,10 @@ fn split(body: &Body, chains: &[Chain], ways: usize) -> Option<String> {
     let is_reduction = steps()
         .all(|cost| cost.timing.associative && cost.instruction.form == first.instruction.form);
     Some(if slowest.via == MEMORY {
-        "no chain through memory".into()
+        Cure::NoChainThroughMemory
     } else if is_reduction {
-        format!("{count} accumulators")
+        Cure::Accumulators(count)
     } else {
-        format!("{count} independent chains")
+        Cure::IndependentChains(count)
     })
 }

@@ -13,7 +13,9 @@ mod symbolic;
 mod wide;
 
 use super::model::Model;
-use super::{BlockCost, Bound, Bounds, Cycles, InstructionCost, LoopCost, Spread, Step};
+use super::{
+    Assumption, BlockCost, Bound, Bounds, Cycles, InstructionCost, LoopCost, Spread, Step,
+};
 use front_end::Issued;
 use graph::Graph;
 use ports::Placement;
@@ -156,28 +158,17 @@ fn step(issued: &Issued, placement: &Placement) -> Step {
     }
 }
 
-fn assumptions(traffic: &memory::Traffic, has_splits: bool, has_closed_ports: bool) -> Vec<String> {
+fn assumptions(
+    traffic: &memory::Traffic,
+    has_splits: bool,
+    has_closed_ports: bool,
+) -> Vec<Assumption> {
+    let has_failed_forward = traffic.forwards.iter().any(|forward| !forward.whole);
     let assumptions = [
-        (
-            has_closed_ports,
-            "The widest vector instructions close a port to the narrower ones in this loop.",
-        ),
-        (
-            has_splits,
-            "Loads at these offsets cannot all be aligned; those that cross a cache line count twice.",
-        ),
-        (
-            traffic.has_unrelated_pointers,
-            "Pointers not known to alias are taken as distinct.",
-        ),
-        (
-            traffic.forwards.iter().any(|forward| !forward.whole),
-            "A load needs more bytes than the last store to them holds, so it waits until that store is done.",
-        ),
+        has_closed_ports.then_some(Assumption::ClosedPort),
+        has_splits.then_some(Assumption::SplitLoads),
+        (traffic.has_unrelated_pointers).then_some(Assumption::DistinctPointers),
+        has_failed_forward.then_some(Assumption::FailedForward),
     ];
-    assumptions
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, sentence)| sentence.into())
-        .collect()
+    assumptions.into_iter().flatten().collect()
 }

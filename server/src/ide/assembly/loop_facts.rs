@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::figures::{self, Doubt};
-use crate::analysis::Caveat;
 use crate::analysis::assembly::{AssemblyReport, Loop, LoopKind, Placed};
+use crate::analysis::{Caveat, wording};
 use crate::cpu::{Bound, Cycles};
 use crate::source::Line;
 
@@ -152,8 +152,9 @@ pub(super) fn instruction<'a>(
     &assembly.instructions[found.body[place]]
 }
 
-pub(crate) fn advice(advice: &str) -> String {
-    format!("With {}.", advice.trim_end_matches('.'))
+pub(crate) fn advice(assembly: &AssemblyReport, found: &Loop) -> Option<String> {
+    let advice = found.cost.advice.as_ref()?;
+    Some(format!("With {}.", wording::advice(advice, &assembly.core)))
 }
 
 /// A sentence for each reason that the figure is less than exact.
@@ -183,7 +184,7 @@ pub(crate) fn caveats(assembly: &AssemblyReport, found: &Loop) -> Vec<String> {
 }
 
 pub(crate) fn assumptions(found: &Loop) -> Vec<String> {
-    let own = found.cost.assumptions.iter().map(String::as_str);
+    let own = found.cost.assumptions.iter().map(wording::assumption);
     let always = "Data is taken to be in the L1 cache, and branches to be predicted";
-    own.chain([always]).map(figures::sentence).collect()
+    own.chain([format!("{always}.")]).collect()
 }

@@ -19,7 +19,7 @@ const MOST_LOOPS: usize = 16;
 pub(super) fn markdown(assembly: &AssemblyReport, line: &LineContents) -> Option<String> {
     let found = *line.loops.first()?;
     let mut parts = vec![headline(assembly, found), extent(assembly, found)];
-    parts.extend((found.cost.advice.as_deref()).map(|advice| escape(&facts::advice(advice))));
+    parts.extend(facts::advice(assembly, found).map(|advice| escape(&advice)));
     let caveats = facts::caveats(assembly, found);
     parts.extend(caveats.iter().map(|caveat| escape(caveat)));
     if line.loops.len() > 1 {

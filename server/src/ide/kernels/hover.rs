@@ -133,7 +133,10 @@ fn occupancy(kernel: &Kernel) -> Option<String> {
 }
 
 fn remarks(kernel: &Kernel) -> Vec<String> {
-    let doubts = kernel.doubts.iter().map(|doubt| prose(&doubt.to_string()));
+    let doubts = kernel
+        .doubts
+        .iter()
+        .map(|doubt| prose(&crate::analysis::wording::doubt(doubt)));
     let remarks = state_remark(kernel).into_iter().chain(doubts);
     remarks.chain(callee_remark(kernel)).collect()
 }

@@ -1,0 +1,84 @@
+//! Why a figure is less than exact.
+
+use crate::source::{AssumedPath, Doubt, Line, Turn};
+
+/// A sentence on the assumed path names this many branches.
+const NAMED_TURNS: usize = 4;
+
+/// One or two whole sentences.
+pub(crate) fn doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::UnknownInstructions(count) => format!(
+            "A lower bound: it leaves out {count} unknown instruction{}.",
+            if *count == 1 { "" } else { "s" }
+        ),
+        Doubt::Call => "A lower bound: it leaves out what its calls run.".into(),
+        Doubt::Branches(path) => assumed_path(path),
+        Doubt::BorrowedModel { core, lender } => {
+            format!("Borrowed model: {core} has none of its own, so these are {lender}'s figures.")
+        }
+        Doubt::GuessedTiming => {
+            "An estimate: the model only guesses at some of its instructions.".into()
+        }
+        Doubt::UnevaluatedSource => "An estimate: a macro, a condition or some data could not be \
+            evaluated, so instructions may be missing."
+            .into(),
+        Doubt::NoDeviceLibraries => "No figures: without the ROCm device libraries they would be \
+            false. Run `kernel-lens doctor --install`."
+            .into(),
+        Doubt::NoImages => "No figures: it calls `read_image` or another image function, which \
+            only NVIDIA's driver has. With the GPU at hand, use the target that `kernel-lens \
+            devices` names."
+            .into(),
+        Doubt::Unresolved(names) => format!(
+            "No figures: it calls `{}`, for which the compiler has no code. Define it here, in a \
+             header or in a prelude; if it is `inline`, make it `static inline`.",
+            names.join("`, `")
+        ),
+        Doubt::Recursion(name) => format!(
+            "`{name}` is recursive: each level of calls takes more scratch memory than is shown."
+        ),
+        Doubt::Printf => {
+            "It calls `printf`, which the runtime links in: the figures are an estimate.".into()
+        }
+        Doubt::IndirectCall => "It calls through a pointer, or its stack grows at run time: the \
+            figures are an estimate."
+            .into(),
+        Doubt::OtherCompiler => "NVIDIA's driver has an OpenCL compiler of its own, so the \
+            figures are an estimate. With the GPU at hand, `kernel-lens devices` names a target \
+            for the real ones."
+            .into(),
+        Doubt::UnknownDynamicLds => "It takes more local memory at launch, so its occupancy is an \
+            upper bound. The `local-bytes` setting gives the size."
+            .into(),
+    }
+}
+
+fn assumed_path(path: &AssumedPath) -> String {
+    let AssumedPath::Through {
+        turns,
+        length,
+        size,
+    } = path
+    else {
+        return "Assumes that every instruction runs once, in order.".into();
+    };
+    let clause = |&(line, turn): &(Line, Turn)| match turn {
+        Turn::FirstCase => format!("the jump on line {line} takes its first case"),
+        Turn::Taken => format!("the branch on line {line} is taken"),
+        Turn::NotTaken => format!("the branch on line {line} is not taken"),
+    };
+    let mut clauses: Vec<String> = turns.iter().take(NAMED_TURNS).map(clause).collect();
+    clauses.dedup();
+    if turns.len() > NAMED_TURNS {
+        clauses.push("the others fall through where they can".into());
+    }
+    let share = match length == size {
+        true => format!("all {length}"),
+        false => format!("{length} of the {size}"),
+    };
+    format!(
+        "Assumes that {}: {share} instructions of the loop run.",
+        clauses.join(", and ")
+    )
+}
