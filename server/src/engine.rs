@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 pub use crate::asm::instruction::Role;
 use crate::config::Tools;
-use crate::toolchain::{self, Missing, Tool};
+use crate::toolchain::{self, Tool};
 
 /// The `files` of the report that `kernel-lens analyze --format json` gives for these arguments.
 pub fn analyze<File: DeserializeOwned>(arguments: &[OsString]) -> Result<Vec<File>> {
@@ -34,5 +34,5 @@ pub fn llvm_program(name: &str) -> Result<PathBuf> {
 }
 
 fn find(tool: Tool) -> Result<PathBuf> {
-    toolchain::find(tool, &Tools::default()).map_err(|Missing(reason)| anyhow!(reason))
+    toolchain::find(tool, &Tools::default()).map_err(|missing| anyhow!(missing.reason))
 }

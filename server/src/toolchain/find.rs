@@ -24,9 +24,14 @@ pub(crate) enum Tool {
     Masm,
 }
 
-/// Names the tool, where it was looked for, and how to get it.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Missing(pub String);
+/// A tool that is not there, or that cannot do the job.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Missing {
+    /// It names the tool, where it was looked for, and how to get it.
+    pub reason: String,
+    /// Whether `doctor --install` gets the tool.
+    pub is_installable: bool,
+}
 
 /// The oldest release that kernel-lens is tested with.
 pub(crate) const OLDEST_CLANG: u32 = 19;
@@ -40,19 +45,20 @@ const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 14..=40;
 pub(crate) fn find(tool: Tool, tools: &Tools) -> Result<PathBuf, Missing> {
     match tool.setting(tools).and_then(ToolSetting::chosen) {
         Some(ChosenPath { path, origin }) => tool.at(&path).ok_or_else(|| {
-            Missing(format!(
+            let reason = format!(
                 "cannot find {} at {}, which {origin} names; correct that, or unset it and run \
                  `kernel-lens doctor --install`",
                 tool.name(),
                 path.display()
-            ))
+            );
+            Missing {
+                reason,
+                is_installable: true,
+            }
         }),
-        None => search(tool, tools).ok_or_else(|| {
-            Missing(format!(
-                "cannot find {} {}",
-                tool.name(),
-                tool.way_out(tools)
-            ))
+        None => search(tool, tools).ok_or_else(|| Missing {
+            reason: format!("cannot find {} {}", tool.name(), tool.way_out(tools)),
+            is_installable: tool.is_installable(),
         }),
     }
 }
@@ -149,6 +155,13 @@ impl Tool {
             Tool::GasAarch64 => "GNU as for AArch64",
             Tool::Masm => "llvm-ml",
         }
+    }
+
+    fn is_installable(self) -> bool {
+        !matches!(
+            self,
+            Tool::Libclc | Tool::CudaSdk | Tool::GasX86 | Tool::GasAarch64
+        )
     }
 
     fn setting(self, tools: &Tools) -> Option<&ToolSetting> {

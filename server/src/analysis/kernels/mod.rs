@@ -128,7 +128,7 @@ impl Analyzer {
         let request = backend.map(|backend| Request::new(input, target, &backend));
         match &request {
             Ok(request) => jobs = self.update(&mut view, request, snapshot, is_first),
-            Err(Missing(reason)) => {
+            Err(Missing { reason, .. }) => {
                 view.forget_messages();
                 let range = placement::file_start(source);
                 diagnostics.push(Diagnostic::new(

@@ -217,7 +217,7 @@ impl Backend for Amdgcn {
             );
         }
         if !explain_refusal(&mut build.messages, &self.clang, &self.target)
-            && let Err(Missing(reason)) = &self.libraries
+            && let Err(Missing { reason, .. }) = &self.libraries
         {
             let message = Message::new(Severity::Error, Code::Toolchain, reason);
             build.messages.push(message);
@@ -296,9 +296,13 @@ fn for_target(folder: PathBuf, target: &str) -> Result<PathBuf, Missing> {
     if folder.join(file).is_file() {
         return Ok(folder);
     }
-    Err(Missing(format!(
+    let reason = format!(
         "the ROCm device libraries in {} do not cover {processor}; get newer ones with \
          `kernel-lens doctor --install`, or name them in KERNEL_LENS_DEVICE_LIBS",
         folder.display()
-    )))
+    );
+    Err(Missing {
+        reason,
+        is_installable: true,
+    })
 }

@@ -13,7 +13,7 @@ use super::Status;
 use super::output::{self, BOLD, ListFormat, json};
 use crate::config::{Layers, Resolved, Tools};
 use crate::source::{Cell, Table};
-use crate::toolchain::{self, Cancel, Missing, OLDEST_CLANG, Run, Tool};
+use crate::toolchain::{self, Cancel, OLDEST_CLANG, Run, Tool};
 
 /// Each tool, and what needs it.
 const TOOLS: [(Tool, &str); 9] = [
@@ -95,7 +95,7 @@ fn examine(tool: Tool, purpose: &'static str, tools: &Tools) -> Finding {
         problem: None,
     };
     match toolchain::find(tool, tools) {
-        Err(Missing(message)) => finding.problem = Some(message),
+        Err(missing) => finding.problem = Some(missing.reason),
         Ok(path) => {
             if !matches!(
                 tool,

@@ -205,9 +205,8 @@ impl Input {
         let (severity, code, cause) = match failure {
             Failure::Run(RunError::Cancelled) => return None,
             Failure::Run(RunError::Limit(cause)) => (Severity::Warning, Code::Limit, cause),
-            Failure::Run(RunError::Failed(cause)) | Failure::Missing(Missing(cause)) => {
-                (severity, Code::Toolchain, cause)
-            }
+            Failure::Run(RunError::Failed(cause))
+            | Failure::Missing(Missing { reason: cause, .. }) => (severity, Code::Toolchain, cause),
         };
         let range = self.text.trimmed_range(Line::FIRST);
         Some(Diagnostic::new(
