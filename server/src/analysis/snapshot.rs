@@ -31,6 +31,8 @@ pub(crate) struct Options {
     /// Lines to analyse together as one region.
     pub lines: Vec<RangeInclusive<Line>>,
     pub spread: Spread,
+    /// Keep what a driver needs to run the kernels.
+    pub keeps_executable: bool,
 }
 
 #[cfg(test)]

@@ -33,6 +33,8 @@ pub(crate) struct ProgramOptions {
     pub opencl_version: String,
     pub work_group_size: Option<u32>,
     pub wave_size: Option<u32>,
+    /// The build is to be run, so its `executable` is wanted.
+    pub keeps_executable: bool,
 }
 
 impl ProgramOptions {

@@ -2,12 +2,14 @@
 //! here runs a tool.
 
 pub(crate) mod amd;
+mod executable;
 pub(crate) mod nvidia;
 mod occupancy;
 mod output;
 mod target;
 mod usage;
 
+pub(crate) use executable::{Executable, Parameter, Passing, Signature};
 pub(crate) use occupancy::{Limiter, MOST_WORK_ITEMS, Machine, Occupancy};
 pub(crate) use output::*;
 pub(crate) use target::{Target, known_targets, nearest_targets};

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::Occupancy;
+use super::{Executable, Occupancy};
 pub(crate) use crate::source::Doubt;
 use crate::source::{Code, Line, Position, Range, Severity};
 
@@ -23,6 +24,8 @@ pub(crate) struct Build {
     pub listings: HashMap<String, Listing>,
     /// The loops in which the register allocator spills.
     pub spilling_loops: Vec<SpillingLoop>,
+    /// It is kept only for a program that is to be run.
+    pub executable: Option<Arc<Executable>>,
 }
 
 /// Whose words the figures take: VGPRs, LDS and waves, or registers, shared memory and warps.

@@ -104,5 +104,6 @@ fn options(snapshot: &Snapshot) -> ProgramOptions {
         opencl_version: settings.opencl_version.clone(),
         work_group_size: settings.work_group_size,
         wave_size: settings.wave_size,
+        keeps_executable: snapshot.options.keeps_executable,
     }
 }

@@ -187,6 +187,10 @@ pub(crate) fn counted(count: u32, things: &str) -> &str {
 }
 
 impl Isa {
+    pub fn executable(&self) -> Option<&Arc<crate::gpu::Executable>> {
+        self.build.executable.as_ref()
+    }
+
     /// Each function's name and rows, the kernel first.
     pub fn functions(&self) -> impl Iterator<Item = (String, impl Iterator<Item = IsaRow<'_>>)> {
         self.symbols.iter().filter_map(|symbol| {

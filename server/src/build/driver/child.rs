@@ -6,10 +6,13 @@ use std::io;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
-use opencl3::kernel::{Kernel, create_program_kernels};
+use opencl3::kernel::{CL_KERNEL_ARG_ADDRESS_LOCAL, Kernel, create_program_kernels};
 use opencl3::platform::{Platform, get_platforms};
 use opencl3::program::Program;
 use serde::{Deserialize, Serialize};
+
+use super::signature::signature;
+use crate::gpu::Signature;
 
 pub(super) const REQUEST_FILE: &str = "request.json";
 /// A file, since drivers print to standard output.
@@ -18,7 +21,6 @@ pub(super) const BINARY_FILE: &str = "program.bin";
 
 const NVIDIA: u32 = 0x10DE;
 const AMD: u32 = 0x1002;
-const CL_KERNEL_ARG_ADDRESS_LOCAL: u32 = 0x119C;
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
@@ -28,6 +30,7 @@ pub(super) enum Request {
         device: usize,
         source: String,
         options: String,
+        keeps_binary: bool,
     },
 }
 
@@ -72,6 +75,8 @@ pub(super) struct KernelInfo {
     pub max_work_group_size: Option<u32>,
     pub required_size: Option<u32>,
     pub has_local_arguments: bool,
+    /// `None` from a driver that does not name the parameters.
+    pub signature: Option<Signature>,
 }
 
 /// Answers the request in the working folder.
@@ -85,7 +90,8 @@ pub(crate) fn answer() -> io::Result<()> {
             device,
             source,
             options,
-        } => serde_json::to_vec(&build(platform, device, &source, &options)),
+            keeps_binary,
+        } => serde_json::to_vec(&build(platform, device, &source, &options, keeps_binary)),
     };
     std::fs::write(ANSWER_FILE, answer?)
 }
@@ -149,7 +155,8 @@ fn device_info(device: &Device) -> DeviceInfo {
     }
 }
 
-fn build(platform: usize, device: usize, source: &str, options: &str) -> Result<Built, String> {
+/// The device that `opencl:P:D` names. Only a child process may call this, as it loads the drivers.
+pub(crate) fn load_device(platform: usize, device: usize) -> Result<(Platform, Device), String> {
     let missing = || {
         format!(
             "there is no device opencl:{platform}:{device}; `kernel-lens devices` lists those here"
@@ -157,6 +164,17 @@ fn build(platform: usize, device: usize, source: &str, options: &str) -> Result<
     };
     let platform = *platforms()?.get(platform).ok_or_else(missing)?;
     let device = *devices(&platform).get(device).ok_or_else(missing)?;
+    Ok((platform, device))
+}
+
+fn build(
+    platform: usize,
+    device: usize,
+    source: &str,
+    options: &str,
+    keeps_binary: bool,
+) -> Result<Built, String> {
+    let (platform, device) = load_device(platform, device)?;
     let failed = |error: ClError| format!("the driver of {} failed: {error}", text(device.name()));
     let context = Context::from_device(&device).map_err(failed)?;
     let mut program = Program::create_from_source(&context, source).map_err(failed)?;
@@ -172,9 +190,10 @@ fn build(platform: usize, device: usize, source: &str, options: &str) -> Result<
                 _ => create_program_kernels(&program),
             });
     if kernels.is_ok()
-        && device
-            .vendor_id()
-            .is_ok_and(|vendor| [AMD, NVIDIA].contains(&vendor))
+        && (keeps_binary
+            || device
+                .vendor_id()
+                .is_ok_and(|vendor| [AMD, NVIDIA].contains(&vendor)))
         && let Some(binary) = program.get_binaries().unwrap_or_default().first()
     {
         std::fs::write(BINARY_FILE, binary).map_err(|error| error.to_string())?;
@@ -226,5 +245,6 @@ fn kernel_info(kernel: &Kernel, device: &Device) -> KernelInfo {
         required_size: count(sizes.map(|sizes| sizes.iter().product::<usize>()))
             .filter(|&size| size > 0),
         has_local_arguments: (0..kernel.num_args().unwrap_or(0)).any(is_local),
+        signature: signature(kernel, device),
     }
 }

@@ -2,13 +2,15 @@
 
 pub(super) mod amd;
 mod child;
+mod signature;
 mod staging;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-pub(crate) use child::{DeviceInfo, PlatformInfo, answer};
+pub(crate) use child::{DeviceInfo, PlatformInfo, answer, load_device};
 
 use self::child::{ANSWER_FILE, BINARY_FILE, Built, KernelInfo, REQUEST_FILE, Request};
 use self::staging::Staged;
@@ -16,7 +18,7 @@ use super::clang::{self, Locator};
 use super::nvptx::{self, ptxas};
 use crate::build::backend::Backend;
 use crate::build::program::{Program, normal};
-use crate::gpu::{Build, CompiledKernel, Doubt, Message, Resources, Vendor};
+use crate::gpu::{Build, CompiledKernel, Doubt, Executable, Message, Resources, Vendor};
 use crate::project::Language;
 use crate::source::{Code, Disk, Severity};
 use crate::toolchain::{Cancel, Run, RunError};
@@ -47,6 +49,7 @@ impl Backend for Driver {
             device: self.device,
             source: staged.source.clone(),
             options: staged.options.clone(),
+            keeps_binary: program.options.keeps_executable,
         };
         let built: Built = ask(&request, run)?;
         let log = staged.clang_log(&built.log);
@@ -62,6 +65,9 @@ impl Backend for Driver {
         };
         match &built.kernels {
             Ok(kernels) => {
+                if program.options.keeps_executable {
+                    build.executable = executable(kernels, &staged.options, run.folder());
+                }
                 let (vendor, kernels) = read_kernels(&built, kernels, program, run.folder());
                 (build.vendor, build.kernels) = (vendor, Some(kernels));
             }
@@ -112,6 +118,15 @@ fn ask<T: DeserializeOwned>(request: &Request, run: &mut Run) -> Result<T, RunEr
     let answer: Result<T, String> =
         serde_json::from_slice(&answer).map_err(|error| failed(&error))?;
     answer.map_err(RunError::Failed)
+}
+
+fn executable(kernels: &[KernelInfo], options: &str, folder: &Path) -> Option<Arc<Executable>> {
+    let signature = |info: &KernelInfo| Some((info.name.clone(), info.signature.clone()?));
+    Some(Arc::new(Executable {
+        image: Disk::read_bytes(&folder.join(BINARY_FILE)).ok()?,
+        options: options.to_owned(),
+        signatures: kernels.iter().filter_map(signature).collect(),
+    }))
 }
 
 /// Each kernel from the best source that the driver has, with the standard queries for the rest.

@@ -17,9 +17,9 @@ use crate::build::backend::Backend;
 use crate::build::program::Program;
 use crate::build::refusal::explain_refusal;
 use crate::config::Tools;
-use crate::gpu::{Build, Doubt, Location, Resources, Vendor, demangle};
+use crate::gpu::{Build, Doubt, Executable, Location, Resources, Vendor, demangle};
 use crate::project::Language;
-use crate::source::{Severity, Text};
+use crate::source::{Disk, Severity, Text};
 use crate::toolchain::{Missing, Run, RunError, Tool, find};
 
 pub(super) struct Nvptx {
@@ -82,6 +82,10 @@ impl Nvptx {
             } else {
                 Err(clang::unusable(&self.ptxas, &log))
             };
+        }
+        if program.options.keeps_executable {
+            let image = Disk::read_bytes(&run.folder().join("module.cubin"));
+            build.executable = image.ok().map(Executable::of_cubin);
         }
         let version = run.output(&self.ptxas, &arguments(["--version"]))?.stdout;
         build.compiler += &ptxas::version(&String::from_utf8_lossy(&version));
