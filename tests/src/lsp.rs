@@ -41,12 +41,20 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// `command` is the binary without arguments. The editor can refresh hints and show progress.
+    /// `command` is the binary without arguments. The editor can do what VS Code and Neovim can.
     pub fn new(command: Command) -> Builder {
         let capabilities = json!({
             "workspace": { "configuration": true, "inlayHint": { "refreshSupport": true } },
             "window": { "workDoneProgress": true },
-            "textDocument": { "documentSymbol": { "hierarchicalDocumentSymbolSupport": true } },
+            "textDocument": {
+                "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [] } } },
+                "documentSymbol": {
+                    "hierarchicalDocumentSymbolSupport": true,
+                    "symbolKind": { "valueSet": [] },
+                },
+                "hover": { "contentFormat": ["markdown"] },
+                "publishDiagnostics": { "relatedInformation": true },
+            },
         });
         Builder {
             command,
@@ -63,9 +71,14 @@ impl Builder {
         self
     }
 
-    pub fn initialization_options(mut self, options: Value) -> Builder {
-        self.parameters["initializationOptions"] = options;
+    /// Sets one parameter of `initialize`.
+    pub fn parameter(mut self, name: &str, value: Value) -> Builder {
+        self.parameters[name] = value;
         self
+    }
+
+    pub fn initialization_options(self, options: Value) -> Builder {
+        self.parameter("initializationOptions", options)
     }
 
     /// The `kernelLens` section.
@@ -80,8 +93,8 @@ impl Builder {
         self
     }
 
-    /// Returns once the server has been given the settings.
-    pub fn start(mut self) -> Session {
+    /// A server that has been sent nothing yet.
+    pub fn spawn(&mut self) -> Session {
         let command = self.command.arg("lsp").stdin(Stdio::piped());
         let mut child = (command.stdout(Stdio::piped()).spawn()).expect("the server starts");
         let mut output = BufReader::new(child.stdout.take().expect("a pipe"));
@@ -89,8 +102,7 @@ impl Builder {
         std::thread::spawn(move || {
             while read_message(&mut output).is_some_and(|message| sender.send(message).is_ok()) {}
         });
-        let has_settings = self.parameters["capabilities"]["workspace"]["configuration"] == true;
-        let mut session = Session {
+        Session {
             input: child.stdin.take(),
             child,
             incoming,
@@ -98,10 +110,16 @@ impl Builder {
             versions: HashMap::new(),
             diagnostics: HashMap::new(),
             unclaimed: Vec::new(),
-            settings: self.settings,
+            settings: self.settings.clone(),
             answers_requests: self.answers_requests,
             capabilities: Value::Null,
-        };
+        }
+    }
+
+    /// Returns once the server has been given the settings.
+    pub fn start(mut self) -> Session {
+        let mut session = self.spawn();
+        let has_settings = self.parameters["capabilities"]["workspace"]["configuration"] == true;
         session.capabilities =
             session.request("initialize", self.parameters)["capabilities"].take();
         session.notify("initialized", json!({}));
@@ -308,7 +326,11 @@ impl Session {
             .unwrap_or_else(|error| panic!("waited in vain until {what}: {error}"));
         let method = message["method"].as_str().unwrap_or_default();
         if !method.is_empty() && !message["id"].is_null() && self.answers_requests {
-            let result = (method == "workspace/configuration").then(|| json!([self.settings]));
+            let result = match method {
+                "workspace/configuration" => json!([self.settings]),
+                "workspace/applyEdit" => json!({ "applied": true }),
+                _ => Value::Null,
+            };
             self.send(json!({ "id": message["id"], "result": result }));
         }
         if method == "textDocument/publishDiagnostics" {

@@ -2,76 +2,37 @@
 
 use tower_lsp_server::ls_types as lsp;
 
-use super::document::Analysis;
-use crate::source::{Diagnostic, Line, Note, Position, Range, Severity, Text, TextEdit};
-
-pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
-
-/// What the editor counts columns in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Encoding {
-    Utf8,
-    Utf16,
-    Utf32,
-}
-
-impl Encoding {
-    /// The first that the editor offers. Every editor has UTF-16.
-    pub fn negotiate(offered: &[lsp::PositionEncodingKind]) -> Encoding {
-        let known = |kind: &lsp::PositionEncodingKind| {
-            [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32]
-                .into_iter()
-                .find(|encoding| encoding.kind() == *kind)
-        };
-        offered.iter().find_map(known).unwrap_or(Encoding::Utf16)
-    }
-
-    pub fn kind(self) -> lsp::PositionEncodingKind {
-        match self {
-            Encoding::Utf8 => lsp::PositionEncodingKind::UTF8,
-            Encoding::Utf16 => lsp::PositionEncodingKind::UTF16,
-            Encoding::Utf32 => lsp::PositionEncodingKind::UTF32,
-        }
-    }
-
-    fn units(self, character: char) -> u32 {
-        match self {
-            Encoding::Utf8 => character.len_utf8() as u32,
-            Encoding::Utf16 => character.len_utf16() as u32,
-            Encoding::Utf32 => 1,
-        }
-    }
-
-    /// The characters of a line that lie wholly before a column.
-    pub fn before(
-        self,
-        line: impl Iterator<Item = char>,
-        column: u32,
-    ) -> impl Iterator<Item = char> {
-        let mut units = 0;
-        line.take_while(move |&character| {
-            units += self.units(character);
-            units <= column && character != '\n' && character != '\r'
-        })
-    }
-}
+use super::capabilities::Capabilities;
+use super::encoding::{BYTE_ORDER_MARK, Encoding};
+use crate::analysis::Snapshot;
+use crate::source::{Diagnostic, Files, Line, Note, Position, Range, Severity, Text, TextEdit};
 
 /// Converts places in one analysed text.
 pub(super) struct Converter<'a> {
     uri: &'a lsp::Uri,
     lines: &'a Text,
+    files: &'a dyn Files,
     encoding: Encoding,
+    shows_related_places: bool,
     /// The units of a byte-order mark that the editor sent, which the analysis does not see.
     mark: u32,
 }
 
 impl<'a> Converter<'a> {
-    pub fn new(analysis: &'a Analysis, encoding: Encoding) -> Converter<'a> {
+    pub fn new(
+        uri: &'a lsp::Uri,
+        snapshot: &'a Snapshot,
+        has_byte_order_mark: bool,
+        capabilities: Capabilities,
+    ) -> Converter<'a> {
+        let encoding = capabilities.encoding;
         Converter {
-            uri: &analysis.uri,
-            lines: &analysis.snapshot.text,
+            uri,
+            lines: &snapshot.text,
+            files: &*snapshot.files,
             encoding,
-            mark: u32::from(analysis.has_byte_order_mark) * encoding.units(BYTE_ORDER_MARK),
+            shows_related_places: capabilities.shows_related_places,
+            mark: u32::from(has_byte_order_mark) * encoding.units(BYTE_ORDER_MARK),
         }
     }
 
@@ -97,9 +58,7 @@ impl<'a> Converter<'a> {
     }
 
     pub fn position(&self, position: Position) -> lsp::Position {
-        let text = self.lines.line(position.line);
-        let before = text[..text.floor_char_boundary(position.column as usize)].chars();
-        let units: u32 = before.map(|character| self.encoding.units(character)).sum();
+        let units = (self.encoding).column(self.lines.line(position.line), position.column);
         lsp::Position::new(position.line.index(), self.margin(position.line) + units)
     }
 
@@ -120,8 +79,19 @@ impl<'a> Converter<'a> {
     }
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> lsp::Diagnostic {
-        let notes = diagnostic.notes.iter().filter_map(|note| self.note(note));
-        let notes: Vec<_> = notes.collect();
+        let (mut message, mut notes) = (diagnostic.message.clone(), Vec::new());
+        for note in &diagnostic.notes {
+            if self.shows_related_places {
+                notes.extend(self.note(note));
+            } else {
+                let file = note
+                    .path
+                    .as_ref()
+                    .map(|path| format!(" of {}", path.display()));
+                let (line, file) = (note.range.start.line, file.unwrap_or_default());
+                message += &format!("\nLine {line}{file}: {}", note.message);
+            }
+        }
         lsp::Diagnostic {
             range: self.range(diagnostic.range),
             severity: Some(match diagnostic.severity {
@@ -131,7 +101,7 @@ impl<'a> Converter<'a> {
             }),
             code: Some(lsp::NumberOrString::String(diagnostic.code.name().into())),
             source: Some(env!("CARGO_PKG_NAME").into()),
-            message: diagnostic.message.clone(),
+            message,
             related_information: (!notes.is_empty()).then_some(notes),
             ..lsp::Diagnostic::default()
         }
@@ -140,9 +110,11 @@ impl<'a> Converter<'a> {
     fn note(&self, note: &Note) -> Option<lsp::DiagnosticRelatedInformation> {
         let location = match &note.path {
             None => lsp::Location::new(self.uri.clone(), self.range(note.range)),
-            // Bytes stand in for columns: reading the other file would gain only on non-ASCII lines.
             Some(path) => {
-                let place = |place: Position| lsp::Position::new(place.line.index(), place.column);
+                let text = self.files.read(path).unwrap_or_default();
+                let place = |Position { line, column }| {
+                    lsp::Position::new(line.index(), self.encoding.column(text.line(line), column))
+                };
                 let range = lsp::Range::new(place(note.range.start), place(note.range.end));
                 lsp::Location::new(lsp::Uri::from_file_path(path)?, range)
             }

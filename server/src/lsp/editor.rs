@@ -1,16 +1,16 @@
-//! The editor at the other end: what it can do, and what the server sends it unasked.
+//! The editor at the other end: what the server sends it unasked.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::sync::{Notify, oneshot};
 use tokio::time::{sleep, timeout};
 use tower_lsp_server::Client;
-use tower_lsp_server::ls_types::{InitializeParams, ProgressToken, Registration};
+use tower_lsp_server::ls_types::{ProgressToken, Registration};
 
-use super::convert::Encoding;
+use super::capabilities::Capabilities;
+use super::settings::SECTION;
 
 /// Shorter work shows no progress, which would only flicker.
 const PROGRESS_DELAY: Duration = Duration::from_millis(150);
@@ -29,47 +29,6 @@ pub(super) struct Editor {
     pub capabilities: Capabilities,
     hints_changed: Arc<Notify>,
     progress_count: AtomicU64,
-}
-
-pub(super) struct Capabilities {
-    pub encoding: Encoding,
-    pub refreshes_hints: bool,
-    pub resolves_hints: bool,
-    pub answers_configuration: bool,
-    pub shows_documents: bool,
-    pub nests_symbols: bool,
-    pub shows_symbol_detail: bool,
-    /// One of our plugins, which takes status notifications and shows commands' results itself.
-    pub is_plugin: bool,
-    shows_progress: bool,
-    watches_files: bool,
-}
-
-impl Capabilities {
-    pub fn of(parameters: &InitializeParams) -> Capabilities {
-        let offered = serde_json::to_value(&parameters.capabilities).unwrap_or_default();
-        let has = |pointer| offered.pointer(pointer) == Some(&Value::Bool(true));
-        let resolved = &offered["textDocument"]["inlayHint"]["resolveSupport"]["properties"];
-        let general = parameters.capabilities.general.as_ref();
-        let encodings = general.and_then(|general| general.position_encodings.as_deref());
-        let nests_symbols = has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport");
-        // No capability tells that these list symbols by name alone.
-        let hides_detail = (parameters.client_info.as_ref())
-            .is_some_and(|client| matches!(client.name.as_str(), "Neovim" | "helix"));
-        Capabilities {
-            encoding: Encoding::negotiate(encodings.unwrap_or_default()),
-            refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
-            resolves_hints: (resolved.as_array())
-                .is_some_and(|all| all.contains(&"tooltip".into())),
-            answers_configuration: has("/workspace/configuration"),
-            shows_documents: has("/window/showDocument/support"),
-            nests_symbols,
-            shows_symbol_detail: nests_symbols && !hides_detail,
-            is_plugin: has("/experimental/kernelLens"),
-            shows_progress: has("/window/workDoneProgress"),
-            watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
-        }
-    }
 }
 
 /// Shown in the editor until it is dropped.
@@ -101,10 +60,24 @@ impl Editor {
             return;
         }
         let watchers = WATCHED.map(|glob| serde_json::json!({ "globPattern": glob }));
+        let options = serde_json::json!({ "watchers": watchers });
+        self.register("includes", "workspace/didChangeWatchedFiles", options);
+    }
+
+    /// An editor that is asked for its settings need not announce their changes unless we register.
+    /// Our plugins announce them anyway.
+    pub fn watch_settings(&self) {
+        if self.capabilities.watches_settings && !self.capabilities.is_plugin {
+            let options = serde_json::json!({ "section": SECTION });
+            self.register("settings", "workspace/didChangeConfiguration", options);
+        }
+    }
+
+    fn register(&self, id: &str, method: &str, options: serde_json::Value) {
         let registration = Registration {
-            id: "includes".into(),
-            method: "workspace/didChangeWatchedFiles".into(),
-            register_options: Some(serde_json::json!({ "watchers": watchers })),
+            id: id.into(),
+            method: method.into(),
+            register_options: Some(options),
         };
         let client = self.client.clone();
         tokio::spawn(async move { client.register_capability(vec![registration]).await });

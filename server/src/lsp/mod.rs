@@ -1,13 +1,18 @@
 //! The language server: documents, scheduling, and conversion to protocol types.
 //!
-//! One thread runs the protocol and never blocks. The quick half, the jobs and the editor features
-//! run on blocking threads, where a panic costs one result.
+//! One thread runs the protocol and never blocks. The quick half, the jobs, the editor features and
+//! all that touches a file run on blocking threads, where a panic costs one result.
 
+mod capabilities;
 mod convert;
 mod document;
 mod editor;
+mod encoding;
 mod features;
+mod log;
+mod plain_text;
 mod server;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod transport;
@@ -29,24 +34,19 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// Serves one editor over standard input and output.
 pub(crate) fn serve(layers: Layers) -> ExitCode {
-    // An error means that the caller has set a logger already.
-    let _ = tracing_subscriber::fmt()
-        .with_writer(io::stderr)
-        .with_max_level(tracing::Level::WARN)
-        .with_target(false)
-        .try_init();
     let _ = writeln!(
         io::stderr(),
         "kernel-lens {} started",
         env!("CARGO_PKG_VERSION")
     );
     share_one_heap();
+    log::start();
     let input = BufReader::new(io::stdin());
     match run(layers, Analyzer::analyze, input, io::stdout()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
-            tracing::error!("cannot start the language server: {error}");
+            let _ = writeln!(io::stderr(), "cannot start the language server: {error}");
             ExitCode::from(2)
         }
     }
@@ -78,6 +78,7 @@ fn run(
     runtime.block_on(async {
         tokio::select! {
             () = transport::serve(service, socket, input, output) => {}
+            () = workspace.editor_is_gone() => {}
             Ok(()) = termination() => {}
         }
     });

@@ -4,20 +4,22 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, ClientSocket, LanguageServer, LspService};
 
+use super::capabilities::Capabilities;
 use super::document::Analyze;
-use super::editor::{Capabilities, Editor};
-use super::features::{self, sweep};
+use super::editor::Editor;
+use super::features::text_files::TextFiles;
+use super::features::{self, actions, sweep};
 use super::workspace::Workspace;
 use crate::config::Layers;
 
 pub(super) struct Server {
     client: Client,
     workspace: Arc<Workspace>,
-    sweeps: sweep::Sweeps,
+    text_files: TextFiles,
 }
 
 impl Server {
@@ -25,7 +27,7 @@ impl Server {
         let server = |client| Server {
             client,
             workspace: Arc::new(Workspace::new(layers, analyze)),
-            sweeps: sweep::Sweeps::default(),
+            text_files: TextFiles::default(),
         };
         LspService::build(server)
             .custom_method("kernelLens/isa", Server::isa)
@@ -101,10 +103,13 @@ impl LanguageServer for Server {
         self.workspace.settings_changed(&parameters.settings);
     }
 
+    async fn did_change_workspace_folders(&self, parameters: DidChangeWorkspaceFoldersParams) {
+        self.workspace.folders_changed(&parameters.event);
+    }
+
     async fn did_change_watched_files(&self, parameters: DidChangeWatchedFilesParams) {
-        for change in parameters.changes {
-            self.workspace.changed_on_disk(&change.uri);
-        }
+        let changes = parameters.changes.iter();
+        (self.workspace).changed_on_disk(changes.map(|change| &change.uri));
     }
 
     async fn inlay_hint(&self, parameters: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
@@ -124,7 +129,7 @@ impl LanguageServer for Server {
         &self,
         parameters: CodeActionParams,
     ) -> Result<Option<CodeActionResponse>> {
-        features::actions::list(&self.workspace, parameters).await
+        actions::list(&self.workspace, parameters).await
     }
 
     async fn document_symbol(
@@ -135,8 +140,18 @@ impl LanguageServer for Server {
     }
 
     async fn execute_command(&self, parameters: ExecuteCommandParams) -> Result<Option<Value>> {
-        let table = self.sweeps.run(&self.workspace, parameters).await?;
-        Ok(Some(table.into()))
+        let (workspace, arguments) = (&self.workspace, &parameters.arguments);
+        match parameters.command.as_str() {
+            sweep::COMMAND => Ok(Some(
+                sweep::run(workspace, &self.text_files, arguments)
+                    .await?
+                    .into(),
+            )),
+            actions::COMMAND => actions::apply(workspace, arguments).await.map(|()| None),
+            other => Err(Error::invalid_params(format!(
+                "there is no command {other}"
+            ))),
+        }
     }
 }
 
@@ -151,20 +166,34 @@ fn capabilities(editor: &Capabilities) -> ServerCapabilities {
         resolve_provider: Some(true),
         ..InlayHintOptions::default()
     });
-    let actions = CodeActionOptions {
-        code_action_kinds: Some(vec![features::actions::KIND]),
-        ..CodeActionOptions::default()
+    let mut commands = vec![sweep::COMMAND.into()];
+    let actions = if editor.takes_action_literals {
+        CodeActionProviderCapability::Options(CodeActionOptions {
+            code_action_kinds: Some(vec![actions::KIND]),
+            ..CodeActionOptions::default()
+        })
+    } else {
+        commands.push(actions::COMMAND.into());
+        true.into()
+    };
+    let folders = WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(OneOf::Left(true)),
     };
     ServerCapabilities {
         position_encoding: Some(editor.encoding.kind()),
         text_document_sync: Some(sync.into()),
         inlay_hint_provider: Some(OneOf::Right(hints)),
         hover_provider: Some(true.into()),
-        code_action_provider: Some(actions.into()),
+        code_action_provider: Some(actions),
         document_symbol_provider: Some(OneOf::Left(true)),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![sweep::COMMAND.into()],
+            commands,
             ..ExecuteCommandOptions::default()
+        }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(folders),
+            ..WorkspaceServerCapabilities::default()
         }),
         ..ServerCapabilities::default()
     }

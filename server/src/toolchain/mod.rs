@@ -15,4 +15,5 @@ mod tests;
 pub(crate) use cancel::{Cancel, set_most_at_once};
 pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, find};
 pub(crate) use places::{installed_toolchain, on_path};
+pub(crate) use process::exists as process_exists;
 pub(crate) use run::{Output, Run, RunError, first_message};

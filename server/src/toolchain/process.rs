@@ -35,7 +35,7 @@ impl Group {
     }
 }
 
-pub(super) fn exists(process: libc::pid_t) -> bool {
+pub(crate) fn exists(process: libc::pid_t) -> bool {
     // SAFETY: signal 0 only asks whether there is such a process.
     let answer = unsafe { libc::kill(process, 0) };
     answer == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::ESRCH)

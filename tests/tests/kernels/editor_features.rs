@@ -125,6 +125,27 @@ fn each_action_applies_once_and_the_result_compiles() {
 }
 
 #[test]
+fn no_edit_breaks_code_that_macros_have_a_hand_in() {
+    let each = "for (int i = 0; i < 4; i++) x[i] += 1;";
+    let text = format!(
+        "#define KEEP _Pragma(\"nounroll\")\n#define TWICE(body) body body\n\
+         #define SIZE __attribute__((amdgpu_flat_work_group_size(64, 64)))\n\
+         kernel SIZE void k(global int *x) {{\nTWICE(\n{each}\n)\nKEEP\n{each}\n{each}\n}}\n"
+    );
+    let project = Project::default();
+    let (mut session, uri) = open(&project, "k.cl", &text, &["gfx90a"]);
+    let mut unrolled = Vec::new();
+    for line in [5, 8, 9] {
+        for action in session.actions(&uri, (line, 0), (line, 0)) {
+            let edited = applied(&text, &action);
+            unrolled.extend(edited.contains("#pragma unroll").then_some(line));
+            assert_eq!(analyze_text("k.cl", edited, &[])["diagnostics"], json!([]));
+        }
+    }
+    assert_eq!(unrolled, [9]);
+}
+
+#[test]
 fn a_change_counts_from_the_same_overload() {
     let text = |size: u32| {
         let body = "t[threadIdx.x] = *p; __syncthreads(); *p = t[1]; }";

@@ -5,6 +5,7 @@ mod compilers;
 mod faults;
 mod kernels;
 mod load;
+mod protocol;
 
 use kernel_lens_tests::Project;
 use kernel_lens_tests::lsp::{Builder, Hints, Session};

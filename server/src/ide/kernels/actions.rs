@@ -1,17 +1,29 @@
 //! Edits that tell the compiler more: a kernel's attributes, and unrolling a loop.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::unroll::unroll;
 use crate::analysis::{Language, Report, Snapshot};
 use crate::ide::Action;
 use crate::source::c::{Function, Source};
-use crate::source::{Line, Range, TextEdit};
+use crate::source::{Range, TextEdit};
 
 const DEFAULT_WORK_GROUP_SIZE: u32 = 256;
+/// Compilers refuse a second word on the size of a work-group, or on the registers that go with it.
+const SIZE_ATTRIBUTES: &[&str] = &[
+    "amdgpu_flat_work_group_size",
+    "launch_bounds",
+    "__maxnreg__",
+];
 const VECTOR_ELEMENTS: &[&str] = &[
     "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double",
 ];
 
 pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec<Action> {
-    if matches!(snapshot.language, Language::Assembly | Language::Ptx) {
+    if !matches!(
+        snapshot.language,
+        Language::OpenCl | Language::Cuda | Language::Hip
+    ) {
         return Vec::new();
     }
     let (source, line) = (Source::new(snapshot.text.clone()), range.start.line);
@@ -47,9 +59,14 @@ fn attributes(snapshot: &Snapshot, source: &Source, function: &Function) -> Vec<
     } else {
         vec![("__launch_bounds__", size.to_string())]
     };
-    let has = |word| (function.first..function.open).any(|index| source.word(index) == word);
+    let head = words_of_head(source, function);
+    let is_settled = |name: &str| {
+        let sets_size = matches!(name, "reqd_work_group_size" | "__launch_bounds__");
+        head.contains(name) || sets_size && SIZE_ATTRIBUTES.iter().any(|it| head.contains(it))
+    };
     // Every compiler takes an attribute before the return type, which for a kernel is `void`.
-    let void = (function.first..function.name).rfind(|&index| source.word(index) == "void");
+    let void = (function.first..function.name)
+        .rfind(|&index| source.word(index) == "void" && !source.tokens[index].in_directive);
     let at = source.tokens[void.unwrap_or(function.name)].range().start;
     let action = |(name, arguments): (&str, String)| {
         let attribute = format!("{name}({arguments})");
@@ -67,9 +84,33 @@ fn attributes(snapshot: &Snapshot, source: &Source, function: &Function) -> Vec<
     };
     offers
         .into_iter()
-        .filter(|(name, _)| !has(*name))
+        .filter(|(name, _)| !is_settled(name))
         .map(action)
         .collect()
+}
+
+/// The words before a function's body, with those that the file's own macros bring.
+fn words_of_head<'a>(source: &'a Source, function: &Function) -> FxHashSet<&'a str> {
+    let mut definitions: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    for directive in source
+        .directives()
+        .filter(|it| source.word(it.start + 1) == "define")
+    {
+        let name = source.word(directive.start + 2);
+        definitions
+            .entry(name)
+            .or_default()
+            .extend(directive.skip(3));
+    }
+    let (mut words, mut unread) = (
+        FxHashSet::default(),
+        Vec::from_iter(function.first..function.open),
+    );
+    while let Some(index) = unread.pop() {
+        words.insert(source.word(index));
+        unread.extend(definitions.remove(source.word(index)).unwrap_or_default());
+    }
+    words
 }
 
 /// How many dimensions of the launch the kernel asks about.
@@ -117,53 +158,4 @@ fn main_type<'a>(source: &'a Source, function: &Function) -> &'a str {
         .chunk_by(|left, right| left == right)
         .max_by_key(|same| same.len());
     commonest.map_or("float", |same| same[0])
-}
-
-/// For a loop that starts on the line.
-fn unroll(source: &Source, line: Line) -> Option<Action> {
-    let first = source.token_from(source.line_range(line)?.start);
-    let mut on_line = (first..source.tokens.len()).take_while(|&at| source.tokens[at].line == line);
-    let keyword = on_line.find(|&index| starts_loop(source, index))?;
-    if is_unrolled(source, keyword) {
-        return None;
-    }
-    let lines = &source.text;
-    let (indent, end) = (
-        &lines.line(line)[..lines.trimmed_range(line).start.column as usize],
-        lines.line_end(),
-    );
-    let start = source.tokens[keyword].range().start;
-    let before = if start.column as usize == indent.len() {
-        String::new()
-    } else {
-        format!("{end}{indent}")
-    };
-    Some(Action {
-        title: "Add #pragma unroll to this loop".into(),
-        edits: vec![TextEdit {
-            range: Range::at(start),
-            text: format!("{before}#pragma unroll{end}{indent}"),
-        }],
-    })
-}
-
-fn starts_loop(source: &Source, index: usize) -> bool {
-    let ends_do_loop = || {
-        let mut depth = 0;
-        let close = (index + 1..source.tokens.len()).find(|&at| {
-            depth += i32::from(source.word(at) == "(") - i32::from(source.word(at) == ")");
-            depth == 0
-        });
-        close.is_some_and(|close| source.word(close + 1) == ";")
-    };
-    let word = source.word(index);
-    let is_keyword = matches!(word, "for" | "do") || word == "while" && !ends_do_loop();
-    is_keyword && !source.tokens[index].in_directive
-}
-
-/// Whether a pragma, an attribute or a macro before the loop already speaks of unrolling.
-fn is_unrolled(source: &Source, keyword: usize) -> bool {
-    let before = (0..keyword).rev().map(|index| source.word(index));
-    let mut since_statement = before.take_while(|word| !matches!(*word, ";" | "{" | "}"));
-    since_statement.any(|word| word.to_ascii_lowercase().contains("unroll"))
 }

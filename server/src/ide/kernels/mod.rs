@@ -4,6 +4,7 @@ mod actions;
 mod hints;
 mod hover;
 mod isa;
+mod unroll;
 
 pub(crate) use actions::actions;
 pub(crate) use hints::{hints, summary};

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use tower_lsp_server::ls_types::Uri;
 
-use super::jobs::Finished;
+use super::input::Input;
+use super::language;
 use super::text::{Buffers, Text, real_path};
-use super::{Input, language};
-use crate::analysis::{Analyzer, Job, Language, Options, Report, Snapshot, Urgency};
+use crate::analysis::{Analyzer, Job, JobResult, Language, Options, Report, Snapshot, Urgency};
 use crate::config::Layers;
+use crate::lsp::capabilities::Capabilities;
+use crate::lsp::convert::Converter;
 use crate::source::{self, Code, Diagnostic, Line, Severity};
 
 /// `Analyzer::analyze`, for which the tests of scheduling and of panics have stand-ins.
@@ -33,6 +35,15 @@ pub(in crate::lsp) struct Analysis {
 }
 
 impl Analysis {
+    pub fn converter(&self, capabilities: Capabilities) -> Converter<'_> {
+        Converter::new(
+            &self.uri,
+            &self.snapshot,
+            self.has_byte_order_mark,
+            capabilities,
+        )
+    }
+
     pub(super) fn depends_on(&self, real_path: &Path) -> bool {
         self.dependencies.contains(real_path)
     }
@@ -42,6 +53,13 @@ pub(super) struct Identity {
     pub uri: Uri,
     pub path: PathBuf,
     pub language_id: String,
+}
+
+/// A job that has ended.
+pub(super) struct Finished {
+    pub key: u64,
+    /// `None` after a panic.
+    pub result: Option<JobResult>,
 }
 
 /// What one run takes.

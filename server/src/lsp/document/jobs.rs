@@ -1,58 +1,19 @@
 //! A document's background jobs: started after a pause, and cancelled when no longer wanted.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep_until};
 use tower_lsp_server::ls_types::Uri;
 
-use super::Document;
-use crate::analysis::{Job, JobResult, Urgency};
-use crate::lsp::uri;
-use crate::lsp::workspace::Workspace;
+use super::analysis::Finished;
+use super::shared::Shared;
+use crate::analysis::{Job, Urgency};
+use crate::lsp::uri::{self, Key};
 use crate::toolchain::Cancel;
-
-/// Jobs at once in each lane. `toolchain` bounds the processes; this keeps its queue short.
-const LANE_WIDTH: usize = 4;
-
-/// The document being edited has a lane of its own, so it never queues behind every other file.
-pub(in crate::lsp) struct Lanes {
-    focused: watch::Sender<Weak<Document>>,
-    foreground: Semaphore,
-    background: Semaphore,
-}
-
-impl Default for Lanes {
-    fn default() -> Lanes {
-        Lanes {
-            focused: watch::Sender::default(),
-            foreground: Semaphore::new(LANE_WIDTH),
-            background: Semaphore::new(LANE_WIDTH),
-        }
-    }
-}
-
-impl Lanes {
-    pub fn focus(&self, document: &Arc<Document>) {
-        self.focused.send_replace(Arc::downgrade(document));
-    }
-
-    async fn enter(&self, document: Weak<Document>) -> Option<SemaphorePermit<'_>> {
-        let mut focused = self.focused.subscribe();
-        let foreground = async {
-            drop(focused.wait_for(|focused| focused.ptr_eq(&document)).await);
-            self.foreground.acquire().await
-        };
-        tokio::select! {
-            permit = foreground => permit.ok(),
-            permit = self.background.acquire() => permit.ok(),
-        }
-    }
-}
 
 /// Runs blocking work, and cancels it when the future is dropped. `None` after a panic.
 pub(in crate::lsp) async fn run_cancellable<T: Send + 'static>(
@@ -71,15 +32,9 @@ pub(in crate::lsp) async fn run_cancellable<T: Send + 'static>(
         .ok()
 }
 
-pub(super) struct Finished {
-    pub key: u64,
-    /// `None` after a panic.
-    pub result: Option<JobResult>,
-}
-
 /// Dropping it cancels them all.
 pub(super) struct Jobs {
-    workspace: Arc<Workspace>,
+    shared: Arc<Shared>,
     uri: Uri,
     /// The most urgent first.
     waiting: VecDeque<Job>,
@@ -92,9 +47,9 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(workspace: Arc<Workspace>, uri: Uri) -> Jobs {
+    pub fn new(shared: Arc<Shared>, uri: Uri) -> Jobs {
         Jobs {
-            workspace,
+            shared,
             uri,
             waiting: VecDeque::new(),
             changed_at: Instant::now(),
@@ -157,12 +112,11 @@ impl Jobs {
         };
         let key = job.key;
         self.preview = (job.urgency == Urgency::Preview).then_some(key);
-        let document = self.workspace.document(&self.uri);
-        let document = document.as_ref().map(Arc::downgrade).unwrap_or_default();
-        let (workspace, file_name) = (self.workspace.clone(), uri::file_name(&self.uri));
+        let document = Key::of(&self.uri);
+        let (shared, file_name) = (self.shared.clone(), uri::file_name(&self.uri));
         let task = self.tasks.spawn(async move {
-            let _place = workspace.lanes.enter(document).await;
-            let _progress = workspace.editor().progress(job.title.clone(), file_name);
+            let _place = shared.lanes.enter(document).await;
+            let _progress = shared.editor().progress(job.title.clone(), file_name);
             let result = run_cancellable(|cancel| job.run(cancel)).await.flatten();
             Finished { key, result }
         });

@@ -2,9 +2,12 @@
 //! text, runs its jobs and publishes its diagnostics.
 
 mod analysis;
+mod input;
 mod jobs;
+mod lanes;
 mod language;
 mod publish;
+mod shared;
 mod text;
 mod worker;
 
@@ -16,12 +19,14 @@ use tokio::sync::watch;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem};
 
 pub(super) use analysis::{Analysis, Analyze};
-pub(super) use jobs::{Lanes, run_cancellable};
-pub(super) use text::{Buffers, real_path};
+pub(super) use input::Cause;
+pub(super) use jobs::run_cancellable;
+pub(super) use shared::Shared;
+pub(super) use text::real_path;
 
+use self::input::Input;
 use self::text::Text;
-use super::convert::Encoding;
-use super::workspace::Workspace;
+use super::encoding::Encoding;
 use crate::source::Severity;
 
 /// The longest that hints wait for jobs, in an editor that cannot be told to ask again.
@@ -29,58 +34,19 @@ const HINT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Dropping it ends its worker and cancels its jobs.
 pub(super) struct Document {
-    /// `None` when it is no file.
-    real_path: Option<Arc<Path>>,
     input: watch::Sender<Input>,
     output: watch::Receiver<Option<Arc<Analysis>>>,
 }
 
-/// Why a document is analysed again.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cause {
-    Edited,
-    /// An open file that it includes was edited.
-    IncludeEdited,
-    Saved,
-    /// The settings changed, or a file that it depends on.
-    Surroundings,
-}
-
-/// All that the worker needs. It sees only the latest, so causes are kept as revisions.
-#[derive(Clone)]
-struct Input {
-    text: Arc<Text>,
-    version: i32,
-    revision: u64,
-    last_cause: Cause,
-    /// The last revision for which the editor does not ask for hints by itself.
-    unannounced_revision: u64,
-    /// The last save's revision and text.
-    saved: Option<(u64, Arc<Text>)>,
-}
-
-impl Input {
-    fn advance(&mut self, cause: Cause) {
-        self.revision += 1;
-        self.last_cause = cause;
-        if cause != Cause::Edited {
-            self.unannounced_revision = self.revision;
-        }
-        if cause == Cause::Saved {
-            self.saved = Some((self.revision, self.text.clone()));
-        }
-    }
-}
-
 impl Document {
     pub fn open(
-        workspace: &Arc<Workspace>,
+        shared: &Arc<Shared>,
         item: TextDocumentItem,
         path: PathBuf,
         is_file: bool,
     ) -> Arc<Document> {
-        let real_path = is_file.then(|| real_path(&path).into());
         let (input, worker_input) = watch::channel(Input {
+            real_path: is_file.then(|| path.as_path().into()),
             text: Arc::new(Text::new(&item.text)),
             version: item.version,
             revision: 1,
@@ -89,17 +55,14 @@ impl Document {
             saved: None,
         });
         let (worker_output, output) = watch::channel(None);
+        shared.add(&item.uri, worker_input.clone());
         let identity = analysis::Identity {
             uri: item.uri,
             path,
             language_id: item.language_id,
         };
-        worker::spawn(workspace.clone(), identity, worker_input, worker_output);
-        Arc::new(Document {
-            real_path,
-            input,
-            output,
-        })
+        worker::spawn(shared.clone(), identity, worker_input, worker_output);
+        Arc::new(Document { input, output })
     }
 
     pub fn edit(&self, version: i32, changes: &[TextDocumentContentChangeEvent], units: Encoding) {
@@ -122,18 +85,21 @@ impl Document {
         });
     }
 
-    pub fn real_path(&self) -> Option<&Path> {
-        self.real_path.as_deref()
+    pub fn real_path(&self) -> Option<Arc<Path>> {
+        self.input.borrow().real_path.clone()
     }
 
-    pub fn buffer(&self) -> Option<(Arc<Path>, Arc<Text>)> {
-        Some((self.real_path.clone()?, self.input.borrow().text.clone()))
+    pub fn set_real_path(&self, real_path: &Path) {
+        self.input.send_if_modified(|input| {
+            input.real_path = Some(real_path.into());
+            false
+        });
     }
 
     /// Before the first analysis ends, it may depend on anything.
     pub fn depends_on(&self, real_path: &Path) -> bool {
         let analysis = self.output.borrow();
-        self.real_path() != Some(real_path)
+        self.real_path().as_deref() != Some(real_path)
             && (analysis.as_ref()).is_none_or(|analysis| analysis.depends_on(real_path))
     }
 

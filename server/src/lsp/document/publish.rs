@@ -9,9 +9,10 @@ use tokio::sync::watch;
 use tower_lsp_server::ls_types::notification::Notification;
 use tower_lsp_server::ls_types::{Diagnostic, Uri};
 
-use super::{Analysis, Input};
-use crate::lsp::convert::{Converter, Encoding};
-use crate::lsp::workspace::Workspace;
+use super::analysis::Analysis;
+use super::input::Input;
+use super::shared::Shared;
+use crate::lsp::capabilities::Capabilities;
 use crate::source::Code;
 
 /// Diagnostics wait for this much quiet: a long list must not stand in front of the hints.
@@ -52,12 +53,12 @@ impl Status {
 
 /// Ends when the document's worker does.
 pub(super) async fn run(
-    workspace: Arc<Workspace>,
+    shared: Arc<Shared>,
     uri: Uri,
     inputs: watch::Receiver<Input>,
     mut analyses: watch::Receiver<Option<Arc<Analysis>>>,
 ) {
-    let editor = workspace.editor();
+    let editor = shared.editor();
     let mut sent = Vec::new();
     let mut settled_version = None;
     let mut sent_status = None;
@@ -70,7 +71,7 @@ pub(super) async fn run(
         let version = Some(analysis.version);
         // An unchanged list goes out once for each version, when its jobs have confirmed it.
         let confirms = !analysis.awaits_jobs && settled_version != version;
-        let diagnostics = convert(analysis, editor.capabilities.encoding).await;
+        let diagnostics = convert(analysis, editor.capabilities).await;
         // Closed meanwhile: if it was opened again, these would replace newer ones.
         if inputs.has_changed().is_err() {
             break;
@@ -86,7 +87,7 @@ pub(super) async fn run(
             .await;
         }
     }
-    if workspace.document(&uri).is_none() && !workspace.is_shut_down() {
+    if !shared.is_open(&uri) && !shared.is_shut_down() {
         (editor.client.publish_diagnostics(uri, Vec::new(), None)).await;
     }
 }
@@ -101,9 +102,9 @@ async fn after_quiet(
     analyses.borrow_and_update().clone()
 }
 
-async fn convert(analysis: Arc<Analysis>, encoding: Encoding) -> Vec<Diagnostic> {
+async fn convert(analysis: Arc<Analysis>, capabilities: Capabilities) -> Vec<Diagnostic> {
     let converted = tokio::task::spawn_blocking(move || {
-        let converter = Converter::new(&analysis, encoding);
+        let converter = analysis.converter(capabilities);
         let diagnostics = analysis.report.all_diagnostics(&analysis.snapshot);
         diagnostics
             .iter()

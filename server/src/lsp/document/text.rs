@@ -8,7 +8,7 @@ use ropey::Rope;
 use rustc_hash::FxHashMap;
 use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent};
 
-use crate::lsp::convert::{BYTE_ORDER_MARK, Encoding};
+use crate::lsp::encoding::{BYTE_ORDER_MARK, Encoding};
 use crate::source::{self, Disk, Files};
 
 /// One version of a document.

@@ -7,37 +7,38 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 use super::analysis::{Analysis, Analyst, Identity, Round};
+use super::input::{Cause, Input};
 use super::jobs::Jobs;
-use super::{Cause, Input, publish};
-use crate::lsp::workspace::Workspace;
+use super::publish;
+use super::shared::Shared;
 
 type Output = watch::Sender<Option<Arc<Analysis>>>;
 
 pub(super) fn spawn(
-    workspace: Arc<Workspace>,
+    shared: Arc<Shared>,
     identity: Identity,
     input: watch::Receiver<Input>,
     output: Output,
 ) {
     let uri = identity.uri.clone();
-    let publishing = publish::run(workspace.clone(), uri, input.clone(), output.subscribe());
+    let publishing = publish::run(shared.clone(), uri, input.clone(), output.subscribe());
     tokio::spawn(publishing);
-    tokio::spawn(run(workspace, identity, input, output));
+    tokio::spawn(run(shared, identity, input, output));
 }
 
 /// Ends when the document is closed. Edits that come during one analysis share the next.
 async fn run(
-    workspace: Arc<Workspace>,
+    shared: Arc<Shared>,
     identity: Identity,
     mut inputs: watch::Receiver<Input>,
     output: Output,
 ) -> Option<()> {
-    let mut jobs = Jobs::new(workspace.clone(), identity.uri.clone());
-    let mut analyst = Analyst::new(identity, workspace.analyze);
+    let mut jobs = Jobs::new(shared.clone(), identity.uri.clone());
+    let mut analyst = Analyst::new(identity, shared.analyze);
     let mut finished = Vec::new();
     let mut analyzed_revision = 0;
     loop {
-        let layers = workspace.layers().await;
+        let layers = shared.settings.layers().await;
         let input = inputs.borrow_and_update().clone();
         let started = Instant::now();
         let is_typing = matches!(input.last_cause, Cause::Edited | Cause::IncludeEdited);
@@ -45,7 +46,7 @@ async fn run(
         let round = Round {
             input,
             layers,
-            buffers: Arc::new(workspace.buffers()),
+            buffers: Arc::new(shared.buffers()),
             finished: std::mem::take(&mut finished),
         };
         let analyzed = tokio::task::spawn_blocking(move || {
@@ -63,7 +64,7 @@ async fn run(
         }
         output.send_replace(Some(Arc::new(analysis)));
         if is_unannounced {
-            workspace.editor().refresh_hints();
+            shared.editor().refresh_hints();
         }
 
         tokio::select! {

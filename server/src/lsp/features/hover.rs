@@ -7,6 +7,7 @@ use tower_lsp_server::ls_types::{
 
 use super::{answer, current};
 use crate::ide;
+use crate::lsp::plain_text;
 use crate::lsp::workspace::Workspace;
 
 pub(in crate::lsp) async fn at(
@@ -27,14 +28,19 @@ pub(super) async fn markup(
     position: Position,
 ) -> Result<Option<(MarkupContent, Range)>> {
     let analysis = current(workspace, uri).await;
+    let shows_markdown = workspace.editor().capabilities.shows_markdown;
     let hover = answer(workspace, analysis, move |analysis, converter| {
         let position = converter.our_position(position);
         let hover = ide::hover(&analysis.snapshot, &analysis.report, position)?;
-        let markup = MarkupContent {
-            kind: MarkupKind::Markdown,
-            value: hover.markdown,
+        let (kind, value) = if shows_markdown {
+            (MarkupKind::Markdown, hover.markdown)
+        } else {
+            (
+                MarkupKind::PlainText,
+                plain_text::of_markdown(&hover.markdown),
+            )
         };
-        Some((markup, converter.range(hover.range)))
+        Some((MarkupContent { kind, value }, converter.range(hover.range)))
     });
     Ok(hover.await?.flatten())
 }

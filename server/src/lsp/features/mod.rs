@@ -6,6 +6,7 @@ pub(super) mod hints;
 pub(super) mod hover;
 pub(super) mod sweep;
 pub(super) mod symbols;
+pub(super) mod text_files;
 
 use std::sync::Arc;
 
@@ -32,8 +33,8 @@ async fn answer<T: Send + 'static>(
     let Some(analysis) = analysis else {
         return Ok(None);
     };
-    let encoding = workspace.editor().capabilities.encoding;
-    let work = move || feature(&analysis, &Converter::new(&analysis, encoding));
+    let capabilities = workspace.editor().capabilities;
+    let work = move || feature(&analysis, &analysis.converter(capabilities));
     let answer = tokio::task::spawn_blocking(work).await;
     answer.map(Some).map_err(|_| Error::internal_error())
 }

@@ -7,6 +7,7 @@ use tower_lsp_server::ls_types::{
 
 use super::{answer, current};
 use crate::ide::{self, Symbol};
+use crate::lsp::capabilities::Capabilities;
 use crate::lsp::convert::Converter;
 use crate::lsp::workspace::Workspace;
 
@@ -14,13 +15,12 @@ pub(in crate::lsp) async fn list(
     workspace: &Workspace,
     uri: &Uri,
 ) -> Result<Option<DocumentSymbolResponse>> {
-    let editor = &workspace.editor().capabilities;
-    let (nests, shows_detail) = (editor.nests_symbols, editor.shows_symbol_detail);
+    let editor = workspace.editor().capabilities;
     let analysis = current(workspace, uri).await;
     answer(workspace, analysis, move |analysis, converter| {
         let symbols = ide::symbols(&analysis.snapshot, &analysis.report).into_iter();
-        let symbols = symbols.map(|symbol| nested(symbol, shows_detail, converter));
-        if nests {
+        let symbols = symbols.map(|symbol| nested(symbol, editor, converter));
+        if editor.nests_symbols {
             return DocumentSymbolResponse::Nested(symbols.collect());
         }
         let mut list = Vec::new();
@@ -33,19 +33,22 @@ pub(in crate::lsp) async fn list(
 }
 
 #[expect(deprecated, reason = "the protocol's type has no constructor")]
-fn nested(symbol: Symbol, shows_detail: bool, converter: &Converter) -> DocumentSymbol {
+fn nested(symbol: Symbol, editor: Capabilities, converter: &Converter) -> DocumentSymbol {
     let (name, detail) = match symbol.figures {
-        Some(figures) if !shows_detail => (format!("{}: {figures}", symbol.name), None),
+        Some(figures) if !editor.shows_symbol_detail => {
+            (format!("{}: {figures}", symbol.name), None)
+        }
         figures => (symbol.name, figures),
     };
     let children = symbol.children.into_iter();
-    let children = children.map(|child| nested(child, shows_detail, converter));
+    let children = children.map(|child| nested(child, editor, converter));
     DocumentSymbol {
         name,
         detail,
         kind: match symbol.kind {
             ide::SymbolKind::Function => SymbolKind::FUNCTION,
-            ide::SymbolKind::Loop => SymbolKind::EVENT,
+            ide::SymbolKind::Loop if editor.knows_all_symbol_kinds => SymbolKind::EVENT,
+            ide::SymbolKind::Loop => SymbolKind::NAMESPACE,
         },
         tags: None,
         deprecated: None,

@@ -2,6 +2,7 @@
 //! handed only messages that it can.
 
 pub(super) mod frames;
+mod phase;
 mod repair;
 
 use std::io::{self, BufRead, Write};
@@ -10,6 +11,7 @@ use std::sync::mpsc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::io::{AsyncWrite, AsyncWriteExt, DuplexStream};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
@@ -17,6 +19,7 @@ use tower_lsp_server::jsonrpc::Response;
 use tower_lsp_server::{ClientSocket, LspService};
 
 use self::frames::Frames;
+use self::phase::Phase;
 use super::server::Server;
 use super::uri::Aliases;
 
@@ -88,10 +91,11 @@ struct Reader {
 impl Reader {
     fn run(mut self, input: impl BufRead) -> io::Result<()> {
         let mut frames = Frames::new(input);
+        let mut phase = Phase::default();
         while let Some(message) = next_message(&mut frames, &self.aliases)? {
-            match message {
+            match message.and_then(|message| phase.admit(message)) {
                 Ok(message) => {
-                    let frame = frames::frame(&message);
+                    let frame = frames::frame(&message.to_string());
                     self.runtime.block_on(self.checked.write_all(&frame))?;
                 }
                 Err(refusal) => {
@@ -108,7 +112,7 @@ impl Reader {
 fn next_message(
     frames: &mut Frames<impl BufRead>,
     aliases: &Aliases,
-) -> io::Result<Option<Result<String, Box<Response>>>> {
+) -> io::Result<Option<Result<Value, Box<Response>>>> {
     let body = frames.next()?;
     let message = |body: Vec<u8>| {
         repair::message(&body, aliases).inspect_err(|_| {
@@ -188,13 +192,16 @@ mod tests {
             r#"{"jsonrpc":"2.0","id":1,"method":"textDocument/hover","params":{"position":{"line":-1,"character":2}}}"#,
             r#"{"jsonrpc":"2.0","id":"a","error":{"code":-32601,"message":"no such method"}}"#,
             r#"{"jsonrpc":"2.0","id":2,"result":[{"cpu":"znver3"}]}"#,
+            r#"{"jsonrpc":"2.0","id":3,"method":"initialize","params":{"capabilities":[],"trace":1}}"#,
             "Content-Length: 2\r\n\r\n",
         ];
         crate::fuzzing::check(&seeds, |text| {
             let input = [&frames::frame(text), text.as_bytes()].concat();
             let (mut frames, aliases) = (Frames::new(input.as_slice()), Aliases::default());
             while let Some(message) = next_message(&mut frames, &aliases).unwrap() {
-                let Ok(message) = message else { continue };
+                let Ok(message) = message.map(|message| message.to_string()) else {
+                    continue;
+                };
                 let is_request = serde_json::from_str::<Request>(&message).is_ok();
                 assert!(is_request || serde_json::from_str::<Response>(&message).is_ok());
             }

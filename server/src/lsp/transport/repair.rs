@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
 
+use crate::lsp::capabilities;
 use crate::lsp::uri::{self, Aliases};
 
 /// The message as tower-lsp can read it, or the answer that refuses it.
-pub(super) fn message(body: &[u8], aliases: &Aliases) -> Result<String, Box<Response>> {
+pub(super) fn message(body: &[u8], aliases: &Aliases) -> Result<Value, Box<Response>> {
     let text = String::from_utf8_lossy(body);
     let mut message: Value = serde_json::from_str(&text)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)))
@@ -30,7 +31,26 @@ pub(super) fn message(body: &[u8], aliases: &Aliases) -> Result<String, Box<Resp
     if let Some(parameters) = message.get_mut("params") {
         mend_places(parameters);
     }
-    Ok(message.to_string())
+    mend_parameters(&mut message);
+    Ok(message)
+}
+
+/// Editors write "no parameters" as nothing, `null`, `{}` or `[]`, and tower-lsp takes only one of
+/// these for each method. It also fails on a value that it does not know, which must be ignored.
+fn mend_parameters(message: &mut Value) {
+    match message["method"].as_str() {
+        Some("shutdown") => message["params"] = Value::Null,
+        Some("initialized") => message["params"] = json!({}),
+        Some("workspace/didChangeConfiguration") if message["params"].get("settings").is_none() => {
+            message["params"] = json!({ "settings": null });
+        }
+        Some("initialize") if message["params"].is_object() => {
+            let parameters = &mut message["params"];
+            parameters["trace"] = Value::Null;
+            parameters["capabilities"] = capabilities::wrapped(parameters["capabilities"].take());
+        }
+        _ => {}
+    }
 }
 
 /// Half of a UTF-16 pair becomes U+FFFD, which is one code unit too, so positions hold.

@@ -1,0 +1,77 @@
+//! What the workers of all documents have in common.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use dashmap::DashMap;
+use tokio::sync::watch;
+use tower_lsp_server::ls_types::Uri;
+
+use super::analysis::Analyze;
+use super::input::Input;
+use super::lanes::Lanes;
+use super::text::Buffers;
+use crate::config::Layers;
+use crate::lsp::editor::Editor;
+use crate::lsp::settings::EditorSettings;
+use crate::lsp::uri::Key;
+
+pub(in crate::lsp) struct Shared {
+    pub analyze: Analyze,
+    pub lanes: Lanes,
+    pub settings: EditorSettings,
+    editor: OnceLock<Editor>,
+    /// The latest input of each open document.
+    inputs: DashMap<Key, watch::Receiver<Input>>,
+    shut_down: AtomicBool,
+}
+
+impl Shared {
+    pub fn new(layers: Layers, analyze: Analyze) -> Shared {
+        Shared {
+            analyze,
+            lanes: Lanes::default(),
+            settings: EditorSettings::new(layers),
+            editor: OnceLock::new(),
+            inputs: DashMap::new(),
+            shut_down: AtomicBool::new(false),
+        }
+    }
+
+    pub fn set_editor(&self, editor: Editor) {
+        let _ = self.editor.set(editor);
+    }
+
+    pub fn editor(&self) -> &Editor {
+        let editor = self.editor.get();
+        editor.expect("tower-lsp passes on nothing before `initialize`")
+    }
+
+    pub(super) fn add(&self, uri: &Uri, input: watch::Receiver<Input>) {
+        self.inputs.insert(Key::of(uri), input);
+    }
+
+    pub fn remove(&self, uri: &Uri) {
+        self.inputs.remove(&Key::of(uri));
+    }
+
+    pub(super) fn is_open(&self, uri: &Uri) -> bool {
+        self.inputs.contains_key(&Key::of(uri))
+    }
+
+    /// The texts of the open files, as they are now.
+    pub(super) fn buffers(&self) -> Buffers {
+        let buffer = |input: &Input| Some((input.real_path.clone()?, input.text.clone()));
+        (self.inputs.iter())
+            .filter_map(|input| buffer(&input.borrow()))
+            .collect()
+    }
+
+    pub fn shut_down(&self) {
+        self.shut_down.store(true, Ordering::SeqCst);
+    }
+
+    pub fn is_shut_down(&self) -> bool {
+        self.shut_down.load(Ordering::SeqCst)
+    }
+}
