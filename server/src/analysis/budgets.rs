@@ -1,9 +1,7 @@
 //! Figures held against the budgets in the settings.
 
-use super::assembly::Loop;
-use super::figures::{loop_title, rounded, spills};
-use super::kernels::Kernel;
-use super::{Caveat, Report, Snapshot};
+use super::wording::{loop_title, rounded};
+use super::{Kernel, Loop, Report, Snapshot};
 use crate::config::Budgets;
 use crate::cpu::Cycles;
 use crate::source::{Code, Diagnostic, Severity};
@@ -14,28 +12,28 @@ pub(super) fn diagnostics(snapshot: &Snapshot, report: &Report) -> Vec<Diagnosti
     if settings.budgets == Budgets::default() {
         return diagnostics;
     }
-    for kernel in &report.kernels {
+    for kernel in report.kernels() {
         let budgets = settings.budgets_at(kernel.last_line.max(kernel.range.start.line));
         let diagnostic =
             |(severity, message)| Diagnostic::new(kernel.range, severity, Code::Budget, message);
         diagnostics.extend(kernel_findings(kernel, budgets).map(diagnostic));
     }
-    if let Some(assembly) = &report.assembly {
-        for found in &assembly.loops {
-            let most = settings.budgets_at(found.last_line).max_cycles;
-            if let Some((severity, message)) =
-                most.and_then(|most| loop_finding(found, assembly.core.name, most))
-            {
-                let range = snapshot.text.trimmed_range(found.first_line);
-                diagnostics.push(Diagnostic::new(range, severity, Code::Budget, message));
-            }
+    for found in report.loops() {
+        let most = settings.budgets_at(found.last_line).max_cycles;
+        if let Some((severity, message)) = most.and_then(|most| loop_finding(found, most)) {
+            diagnostics.push(Diagnostic::new(
+                found.range,
+                severity,
+                Code::Budget,
+                message,
+            ));
         }
     }
     diagnostics
 }
 
-fn kernel_findings(kernel: &Kernel, budgets: &Budgets) -> impl Iterator<Item = (Severity, String)> {
-    let resources = &kernel.resources;
+fn kernel_findings(kernel: Kernel, budgets: &Budgets) -> impl Iterator<Item = (Severity, String)> {
+    let resources = kernel.resources;
     let rows = [
         (
             "max-vgprs",
@@ -43,7 +41,12 @@ fn kernel_findings(kernel: &Kernel, budgets: &Budgets) -> impl Iterator<Item = (
             resources.vgprs,
             kernel.terms().registers,
         ),
-        ("max-spills", budgets.max_spills, spills(kernel), "spills"),
+        (
+            "max-spills",
+            budgets.max_spills,
+            resources.spills(),
+            "spills",
+        ),
         (
             "min-occupancy",
             budgets.min_occupancy,
@@ -51,38 +54,39 @@ fn kernel_findings(kernel: &Kernel, budgets: &Budgets) -> impl Iterator<Item = (
             "occupancy",
         ),
     ];
-    rows.into_iter().filter_map(|(key, budget, figure, what)| {
-        let (budget, is_least) = (budget?, key.starts_with("min"));
-        let subject = format!("`{}` on {}", kernel.name, kernel.target);
-        let unchecked = |reason| format!("cannot check {key}={budget} for {subject}: {reason}");
-        match figure {
-            Some(figure) if is_least && figure < budget => Some((
-                Severity::Error,
-                format!("{subject} has {what} {figure}, below {key}={budget}"),
-            )),
-            Some(figure) if !is_least && figure > budget => Some((
-                Severity::Error,
-                format!("{subject} has {figure} {what}, above {key}={budget}"),
-            )),
-            Some(_) if is_least && kernel.caveats.contains(&Caveat::UpperBound) => Some((
-                Severity::Warning,
-                unchecked("its occupancy is an upper bound; set `local-bytes`"),
-            )),
-            Some(_) => None,
-            // A gate must not open because the figures went away.
-            None if kernel.caveats.contains(&Caveat::UnresolvedCall) => Some((
-                Severity::Error,
-                unchecked("it has no figures until its calls resolve"),
-            )),
-            None => Some((Severity::Warning, unchecked("that figure is not known"))),
-        }
-    })
+    rows.into_iter()
+        .filter_map(move |(key, budget, figure, what)| {
+            let (budget, is_least) = (budget?, key.starts_with("min"));
+            let subject = format!("`{}` on {}", kernel.name, kernel.target);
+            let unchecked = |reason| format!("cannot check {key}={budget} for {subject}: {reason}");
+            match figure {
+                Some(figure) if is_least && figure < budget => Some((
+                    Severity::Error,
+                    format!("{subject} has {what} {figure}, below {key}={budget}"),
+                )),
+                Some(figure) if !is_least && figure > budget => Some((
+                    Severity::Error,
+                    format!("{subject} has {figure} {what}, above {key}={budget}"),
+                )),
+                Some(_) if is_least && kernel.occupancy().certainty.is_upper_bound => Some((
+                    Severity::Warning,
+                    unchecked("its occupancy is an upper bound; set `local-bytes`"),
+                )),
+                Some(_) => None,
+                // A gate must not open because the figures went away.
+                None if kernel.is_withheld() => Some((
+                    Severity::Error,
+                    unchecked("it has no figures until its calls resolve"),
+                )),
+                None => Some((Severity::Warning, unchecked("that figure is not known"))),
+            }
+        })
 }
 
-fn loop_finding(found: &Loop, cpu: &str, most: Cycles) -> Option<(Severity, String)> {
-    let subject = format!("{} on {cpu}", loop_title(found));
+fn loop_finding(found: Loop, most: Cycles) -> Option<(Severity, String)> {
+    let subject = format!("{} on {}", loop_title(found), found.target);
     let cycles = rounded(found.cost.cycles);
-    let is_lower_bound = is_lower_bound(found);
+    let is_lower_bound = found.cycles().certainty.is_lower_bound;
     if cycles > most {
         let at_least = if is_lower_bound { "at least " } else { "" };
         let message =
@@ -96,11 +100,4 @@ fn loop_finding(found: &Loop, cpu: &str, most: Cycles) -> Option<(Severity, Stri
             format!("cannot check max-cycles={most} for {subject}: {reason}"),
         )
     })
-}
-
-fn is_lower_bound(found: &Loop) -> bool {
-    found
-        .caveats
-        .iter()
-        .any(|caveat| matches!(caveat, Caveat::UnknownInstruction | Caveat::Call))
 }

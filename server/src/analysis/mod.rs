@@ -4,7 +4,6 @@
 pub(crate) mod assembly;
 pub(crate) mod baseline;
 pub(crate) mod budgets;
-pub(crate) mod figures;
 mod job;
 pub(crate) mod kernels;
 mod report;
@@ -13,13 +12,12 @@ pub(crate) mod sweep;
 pub(crate) mod wording;
 
 pub(crate) use job::{Job, JobResult, Outcome, Urgency};
-pub(crate) use report::{Caveat, Report};
+pub(crate) use report::*;
 pub(crate) use snapshot::{Options, Snapshot};
 
 pub(crate) use crate::project::Language;
 
-use crate::config::Problem;
-use crate::source::{Code, Diagnostic, Line, Severity, Text};
+use crate::source::Line;
 use crate::toolchain::Cancel;
 
 /// The state kept for one document: tool results, and what did not change since the last text.
@@ -38,10 +36,20 @@ impl Analyzer {
             _ => self.kernels.analyze(snapshot, &mut report),
         };
         let over_budget = budgets::diagnostics(snapshot, &report);
-        report.diagnostics.extend(over_budget);
         report
-            .diagnostics
-            .extend(config_diagnostics(&snapshot.problems, &snapshot.text));
+            .findings
+            .extend(over_budget.into_iter().map(Finding::from));
+        report
+            .findings
+            .extend(snapshot.problems.iter().map(|problem| {
+                let range = snapshot
+                    .text
+                    .trimmed_range(problem.line.unwrap_or(Line::FIRST));
+                Finding::warning(range, Issue::Setting(problem.clone()))
+            }));
+        let on_loop = |found| assembly::loop_warning(found, &snapshot.settings.thresholds);
+        let on_loops: Vec<Finding> = report.loops().filter_map(on_loop).collect();
+        report.findings.extend(on_loops);
         (report, jobs)
     }
 
@@ -60,9 +68,8 @@ impl Analyzer {
     /// Runs every job to its end, on this thread.
     pub fn finish(&mut self, snapshot: &Snapshot, cancel: &Cancel) -> Report {
         loop {
-            let (mut report, jobs) = self.analyze(snapshot);
+            let (report, jobs) = self.analyze(snapshot);
             if jobs.is_empty() || cancel.is_cancelled() {
-                report.diagnostics = report.all_diagnostics(snapshot);
                 return report;
             }
             for result in jobs.into_iter().filter_map(|job| job.run(cancel)) {
@@ -70,12 +77,4 @@ impl Analyzer {
             }
         }
     }
-}
-
-fn config_diagnostics(problems: &[Problem], text: &Text) -> Vec<Diagnostic> {
-    let diagnostic = |problem: &Problem| {
-        let range = text.trimmed_range(problem.line.unwrap_or(Line::FIRST));
-        Diagnostic::new(range, Severity::Warning, Code::Config, &problem.message)
-    };
-    problems.iter().map(diagnostic).collect()
 }

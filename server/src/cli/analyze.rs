@@ -58,7 +58,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut status = Status::Done;
     let mut printed = Ok(());
     let mut take = |file: FileReport| {
-        status = status.max(Status::of(file.diagnostics()));
+        status = status.max(Status::of(file.findings()));
         if printed.is_ok() {
             printed = printer.add(&file);
         }
@@ -172,7 +172,7 @@ impl Printer<'_> {
                 output::print_styled(format_args!("{separator}{}", text::file(file)))?;
             }
             Some(Format::Csv) | None => {
-                output::log_styled(text::diagnostics(file, file.diagnostics()))
+                output::log_styled(text::diagnostics(file, &file.diagnostics()))
             }
         }
         if self.format == Some(Format::Csv) {

@@ -60,16 +60,13 @@ impl Batch<'_> {
                     == Some(io::ErrorKind::FileTooLarge) =>
             {
                 let message = format!("the file is {}; split it", error.root_cause());
-                let diagnostics = vec![Diagnostic::new(
-                    Range::default(),
-                    Severity::Error,
-                    Code::Limit,
-                    message,
-                )];
+                let findings = vec![
+                    Diagnostic::new(Range::default(), Severity::Error, Code::Limit, message).into(),
+                ];
                 (
                     snapshot(&Text::default())?,
                     vec![Report {
-                        diagnostics,
+                        findings,
                         ..Report::default()
                     }],
                 )
@@ -80,7 +77,6 @@ impl Batch<'_> {
             path: path.display().to_string(),
             text: snapshot.text,
             settings: snapshot.settings,
-            problems: snapshot.problems,
             reports,
         })
     }
@@ -89,9 +85,9 @@ impl Batch<'_> {
     fn check_lines(&self, path: &Path, report: &Report) -> Result<()> {
         let wanted = &self.options.lines;
         let mut lines = report
-            .assembly
-            .iter()
-            .flat_map(|assembly| assembly.instructions.iter())
+            .written_code()
+            .into_iter()
+            .flat_map(|code| code.instructions.iter())
             .flat_map(|placed| {
                 placed
                     .body_lines
@@ -101,7 +97,7 @@ impl Batch<'_> {
             });
         ensure!(
             wanted.is_empty()
-                || Status::of(&report.diagnostics) != Status::Done
+                || Status::of(&report.findings) != Status::Done
                 || lines.any(|line| wanted.iter().any(|range| range.contains(&line))),
             "--lines selects no assembly instruction in {}",
             path.display()
@@ -115,14 +111,14 @@ impl Batch<'_> {
         if self.cpus.is_empty() || snapshot.language != Language::Assembly {
             return vec![analyzer.finish(&snapshot, &cancel)];
         }
-        let core = |report: &Report| report.assembly.as_ref().map(|assembly| assembly.core.name);
+        let core = |report: &Report| report.written_code().map(|code| code.core.name);
         let mut reports: Vec<Report> = Vec::new();
         for cpu in self.cpus {
             Arc::make_mut(&mut snapshot.settings).cpu = Some(cpu.clone());
             let mut report = analyzer.finish(&snapshot, &cancel);
             // Aliases, and cores of another ISA, can come to one core.
             if reports.iter().any(|earlier| core(earlier) == core(&report)) {
-                report.assembly = None;
+                report.units.clear();
             }
             reports.push(report);
         }

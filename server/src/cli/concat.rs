@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use super::batch::Batch;
 use super::output::FileReport;
 use super::{files, inputs};
-use crate::analysis::{Analyzer, Language, Report};
-use crate::source::{Code, Line, Range, Text};
+use crate::analysis::{Analyzer, Language, Report, wording};
+use crate::source::{Line, Range, Text};
 use crate::toolchain::Cancel;
 
 /// A report for each file, in that file's own lines.
@@ -52,7 +52,6 @@ pub(super) fn analyze(paths: &[PathBuf], batch: &Batch) -> Result<Vec<FileReport
         path: path.display().to_string(),
         text,
         settings: snapshot.settings.clone(),
-        problems: Vec::new(),
         reports: vec![report],
     };
     Ok(paths
@@ -72,7 +71,7 @@ fn split(whole: Report, paths: &[PathBuf], first_lines: &[Line]) -> Vec<Report> 
         part
     };
     let mut parts = vec![Report::default(); paths.len()];
-    for mut kernel in whole.kernels {
+    for mut kernel in whole.units {
         let part = place(&mut kernel.range);
         let own = first_lines[part]..first_lines.get(part + 1).copied().unwrap_or(Line::MAX);
         kernel.lines.retain(|line| own.contains(&line.line));
@@ -80,41 +79,20 @@ fn split(whole: Report, paths: &[PathBuf], first_lines: &[Line]) -> Vec<Report> 
             .lines
             .iter_mut()
             .for_each(|line| line.line = line.line.up(own.start.index()));
-        parts[part].kernels.push(kernel);
+        parts[part].units.push(kernel);
     }
-    for mut diagnostic in whole.diagnostics {
-        for note in diagnostic
-            .notes
-            .iter_mut()
-            .filter(|note| note.path.is_none())
-        {
+    let line_name = |line| {
+        let mut range = Range::in_line(line, 0, 0);
+        let part = place(&mut range);
+        format!("{} of {}", range.start.line, paths[part].display())
+    };
+    for finding in &whole.findings {
+        let mut diagnostic = wording::diagnostic_with_line_names(finding, &line_name);
+        for note in diagnostic.notes.iter_mut().filter(|it| it.path.is_none()) {
             note.path = Some(paths[place(&mut note.range)].clone());
         }
-        if matches!(diagnostic.code, Code::Spill | Code::Scratch) {
-            diagnostic.message = with_own_lines(&diagnostic.message, |line| {
-                let mut range = Range::in_line(line, 0, 0);
-                let part = place(&mut range);
-                format!("{} of {}", range.start.line, paths[part].display())
-            });
-        }
-        parts[place(&mut diagnostic.range)]
-            .diagnostics
-            .push(diagnostic);
+        let part = place(&mut diagnostic.range);
+        parts[part].findings.push(diagnostic.into());
     }
     parts
-}
-
-/// Rewrites the number in each `line N` of a message.
-fn with_own_lines(message: &str, rewrite: impl Fn(Line) -> String) -> String {
-    let parts = message.split("line ").enumerate().map(|(index, part)| {
-        let rest = part.trim_start_matches(|digit: char| digit.is_ascii_digit());
-        match part[..part.len() - rest.len()]
-            .parse()
-            .map(Line::from_number)
-        {
-            Ok(Some(line)) if index > 0 => rewrite(line) + rest,
-            _ => part.to_owned(),
-        }
-    });
-    parts.collect::<Vec<_>>().join("line ")
 }

@@ -1,6 +1,7 @@
 //! The exit status.
 
-use crate::source::{Code, Diagnostic, Severity};
+use crate::analysis::Finding;
+use crate::source::{Code, Severity};
 
 /// The worst status of a run's parts is the run's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,16 +13,12 @@ pub(super) enum Status {
 }
 
 impl Status {
-    pub fn of<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Status {
-        let status = |diagnostic: &Diagnostic| match (diagnostic.severity, diagnostic.code) {
+    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Status {
+        let status = |finding: &Finding| match (finding.severity, finding.code()) {
             (Severity::Error, Code::Toolchain) => Status::Unable,
             (Severity::Error, _) => Status::ErrorFound,
             _ => Status::Done,
         };
-        diagnostics
-            .into_iter()
-            .map(status)
-            .max()
-            .unwrap_or_default()
+        findings.into_iter().map(status).max().unwrap_or_default()
     }
 }

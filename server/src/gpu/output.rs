@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Executable, Occupancy};
 pub(crate) use crate::source::Doubt;
-use crate::source::{Code, Line, Position, Range, Severity};
+use crate::source::{Code, Line, Position, Range, Remedy, Severity};
 
 #[derive(Debug, Default)]
 pub(crate) struct Build {
@@ -88,6 +88,7 @@ pub(crate) struct Message {
     /// For a place in a header: the line of the program's file that leads there.
     pub included_at: Option<Line>,
     pub notes: Vec<Message>,
+    pub remedy: Option<Remedy>,
 }
 
 /// The code of one function.
@@ -144,6 +145,13 @@ pub(crate) struct PrivateVariable {
     pub location: Location,
 }
 
+impl Resources {
+    /// The spills of VGPRs and SGPRs together.
+    pub fn spills(&self) -> Option<u32> {
+        Some(self.vgpr_spills? + self.sgpr_spills.unwrap_or(0))
+    }
+}
+
 impl CompiledKernel {
     /// Notes a doubt, and withholds the figures if it makes them false.
     pub fn doubt(&mut self, doubt: Doubt) {
@@ -165,6 +173,7 @@ impl Message {
             range: None,
             included_at: None,
             notes: Vec::new(),
+            remedy: None,
         }
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn insert(
     range: Range,
     style: MarkerStyle,
 ) -> Result<MarkerEdit, String> {
-    if report.assembly.is_none() {
+    if report.written_code().is_none() {
         return Err("Markers go into x86-64 or AArch64 assembly.".into());
     }
     let Range { start, end } = range;

@@ -10,7 +10,6 @@ mod targets;
 
 use std::ops::RangeInclusive;
 
-pub(crate) use assembly::loop_facts;
 pub(crate) use panel::panel;
 pub(crate) use symbols::{Symbol, SymbolKind, symbols};
 pub(crate) use targets::targets;
@@ -40,19 +39,15 @@ pub(crate) fn hints(
     report: &Report,
     lines: &RangeInclusive<Line>,
 ) -> Vec<Hint> {
-    if let Some(assembly) = &report.assembly {
-        return assembly::hints(assembly, &snapshot.settings.hints, lines);
-    }
     let mut hints = kernels::hints(snapshot, report);
     hints.retain(|hint| lines.contains(&hint.line));
+    hints.extend(assembly::hints(report, &snapshot.settings.hints, lines));
     hints
 }
 
 pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) -> Option<Hover> {
-    match &report.assembly {
-        Some(assembly) => assembly::hover(assembly, &snapshot.text, position.line),
-        None => kernels::hover(snapshot, report, position),
-    }
+    let of_kernels = kernels::hover(snapshot, report, position);
+    of_kernels.or_else(|| assembly::hover(report, &snapshot.text, position.line))
 }
 
 pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec<Action> {

@@ -2,11 +2,10 @@
 
 use serde::Serialize;
 
-use super::assembly::PortTable;
-use super::{kernels, loop_facts};
-use crate::analysis::Report;
-use crate::analysis::assembly::AssemblyReport;
-use crate::analysis::kernels::Kernel;
+use super::assembly::{PortTable, loop_summary};
+use super::kernels;
+use crate::analysis::wording::loops;
+use crate::analysis::{Kernel, Report};
 use crate::source::Line;
 
 const MOST_ROWS: usize = 400;
@@ -23,7 +22,7 @@ pub(crate) struct Panel {
 struct LoopPanel {
     title: String,
     summary: String,
-    bounds: Vec<loop_facts::NamedBound>,
+    bounds: Vec<loops::NamedBound>,
     /// Advice, caveats and assumptions, as plain sentences.
     notes: Vec<String>,
     table: PortTable,
@@ -50,36 +49,36 @@ struct OccupancyStep {
 }
 
 pub(crate) fn panel(report: &Report, line: Line) -> Panel {
-    let nearest = (report.kernels.iter())
+    let nearest = (report.kernels())
         .min_by_key(|kernel| distance(line, kernel.range.start.line, kernel.last_line));
-    let is_nearest = |kernel: &&Kernel| nearest.is_some_and(|it| it.name == kernel.name);
-    let kernels = report.kernels.iter().filter(is_nearest);
+    let is_nearest = |kernel: &Kernel| nearest.is_some_and(|it| it.name == kernel.name);
+    let kernels = report.kernels().filter(is_nearest);
     Panel {
-        nearest_loop: (report.assembly.as_ref()).and_then(|assembly| loop_panel(assembly, line)),
+        nearest_loop: loop_panel(report, line),
         kernels: kernels.map(kernel_panel).collect(),
     }
 }
 
-fn loop_panel(assembly: &AssemblyReport, line: Line) -> Option<LoopPanel> {
-    let nearest = assembly.loops.iter().min_by_key(|found| {
-        let (first, last) = loop_facts::written_lines(assembly, found);
+fn loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
+    let nearest = report.loops().min_by_key(|found| {
+        let (first, last) = found.written_lines();
         let away =
-            distance(line, first, last).min(distance(line, found.first_line, found.last_line));
+            distance(line, first, last).min(distance(line, found.first_line(), found.last_line));
         (away, last.lines_below(first))
     })?;
-    let mut notes = Vec::from_iter(loop_facts::advice(assembly, nearest));
-    notes.extend(loop_facts::caveats(assembly, nearest));
-    notes.extend(loop_facts::assumptions(nearest));
+    let mut notes = Vec::from_iter(loops::advice_sentence(nearest));
+    notes.extend(loops::doubts(nearest));
+    notes.extend(loops::assumptions(nearest));
     Some(LoopPanel {
-        title: loop_facts::loop_title(assembly, nearest),
-        summary: loop_facts::loop_summary(assembly, nearest),
-        bounds: loop_facts::bounds(assembly, nearest),
+        title: loops::heading(nearest),
+        summary: loop_summary(nearest),
+        bounds: loops::bounds(nearest),
         notes,
-        table: PortTable::of(assembly, nearest, MOST_ROWS, usize::MAX),
+        table: PortTable::of(nearest, MOST_ROWS, usize::MAX),
     })
 }
 
-fn kernel_panel(kernel: &Kernel) -> KernelPanel {
+fn kernel_panel(kernel: Kernel) -> KernelPanel {
     let terms = kernel.terms();
     let limiter = kernel
         .limiter()
@@ -93,7 +92,10 @@ fn kernel_panel(kernel: &Kernel) -> KernelPanel {
     let mut steps: Vec<OccupancyStep> = steps.collect();
     steps.sort_by_key(|step| step.registers);
     KernelPanel {
-        title: format!("{} on {}, {}", kernel.name, kernel.target, kernel.compiler),
+        title: format!(
+            "{} on {}, {}",
+            kernel.name, kernel.target, kernel.compilation.compiler
+        ),
         summary: kernels::summary(kernel),
         notes: limiter.into_iter().chain(next_step).collect(),
         register_name: terms.registers,

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{kernels, loop_facts};
-use crate::analysis::assembly::{AssemblyReport, Function, Loop};
-use crate::analysis::kernels::Kernel;
-use crate::analysis::{Report, Snapshot};
-use crate::source::{Line, Range, Text};
+use super::assembly::loop_summary;
+use super::kernels;
+use crate::analysis::wording::loops;
+use crate::analysis::{Kernel, Loop, Report, Snapshot, Unit, UnitKind};
+use crate::source::{Range, Text};
 
 pub(crate) struct Symbol {
     pub name: String,
@@ -24,52 +24,35 @@ pub(crate) enum SymbolKind {
 }
 
 pub(crate) fn symbols(snapshot: &Snapshot, report: &Report) -> Vec<Symbol> {
-    let lines = &snapshot.text;
-    if let Some(assembly) = &report.assembly {
-        return assembly_symbols(assembly, lines);
-    }
-    let symbol = |kernel: &Kernel| {
-        let (first, last) = (kernel.range.start.line, kernel.last_line);
-        Symbol {
-            figures: Some(kernels::summary(kernel)),
-            ..Symbol::spanning(lines, first, last, &kernel.name, SymbolKind::Function)
-        }
-    };
-    let mut symbols: Vec<Symbol> = report.kernels.iter().map(symbol).collect();
+    let text = &snapshot.text;
+    let holds_loops = |unit: &&Unit| matches!(unit.kind, UnitKind::Kernel | UnitKind::Function);
+    let mut holders: Vec<&Unit> = report.units.iter().filter(holds_loops).collect();
     // Of a kernel's targets, the first stays.
-    symbols.dedup_by(|later, first| later.name == first.name && later.range == first.range);
-    symbols
-}
-
-fn assembly_symbols(assembly: &AssemblyReport, lines: &Text) -> Vec<Symbol> {
-    let of_function = |function: &Function| {
-        let (first, last) = (function.first_line, function.last_line);
-        Symbol::spanning(lines, first, last, &function.name, SymbolKind::Function)
+    holders.dedup_by(|later, first| later.name == first.name && later.range == first.range);
+    let of_holder = |&unit: &&Unit| Symbol {
+        figures: Kernel::of(unit).map(kernels::summary),
+        ..Symbol::spanning(text, unit, &unit.name, SymbolKind::Function)
     };
-    let of_loop = |found: &Loop| {
-        let (first, last) = (found.first_line, found.last_line);
-        let name = (found.label.clone()).unwrap_or_else(|| loop_facts::kind_name(found).into());
+    let of_loop = |found: Loop| {
+        let name = found.label().unwrap_or(loops::kind_name(found));
         Symbol {
-            figures: Some(loop_facts::loop_summary(assembly, found)),
-            ..Symbol::spanning(lines, first, last, &name, SymbolKind::Loop)
+            figures: Some(loop_summary(found)),
+            ..Symbol::spanning(text, found.unit, name, SymbolKind::Loop)
         }
     };
-    let mut functions: Vec<Symbol> = assembly.functions.iter().map(of_function).collect();
-    // By name, as a macro can put several functions on one line.
-    let names = assembly.functions.iter().map(|function| &function.name);
-    let places: FxHashMap<&String, usize> = names.zip(0..).collect();
-    let mut outside = Vec::new();
-    for found in &assembly.loops {
+    let mut symbols: Vec<Symbol> = holders.iter().map(of_holder).collect();
+    // Loops find their function by name, as a macro can put several functions on one line.
+    let places: FxHashMap<&String, usize> = holders.iter().map(|it| &it.name).zip(0..).collect();
+    for found in report.loops() {
         let symbol = of_loop(found);
         let place = found.function.as_ref().and_then(|name| places.get(name));
-        match place.map(|&place| &mut functions[place]) {
+        match place.map(|&place| &mut symbols[place]) {
             Some(function) if function.holds(&symbol) => function.children.push(symbol),
-            _ => outside.push(symbol),
+            _ => symbols.push(symbol),
         }
     }
-    functions.append(&mut outside);
-    functions.sort_by_key(|symbol| symbol.range.start);
-    functions
+    symbols.sort_by_key(|symbol| symbol.range.start);
+    symbols
 }
 
 impl Symbol {
@@ -77,15 +60,17 @@ impl Symbol {
         self.range.start <= other.range.start && other.range.end <= self.range.end
     }
 
-    fn spanning(lines: &Text, first: Line, last: Line, name: &str, kind: SymbolKind) -> Symbol {
-        let name_range = lines.trimmed_range(first);
+    fn spanning(text: &Text, unit: &Unit, name: &str, kind: SymbolKind) -> Symbol {
+        let name_range = text.trimmed_range(unit.first_line());
         Symbol {
             name: name.to_owned(),
             figures: None,
             kind,
             range: Range {
                 start: name_range.start,
-                end: lines.trimmed_range(last.max(first)).end,
+                end: text
+                    .trimmed_range(unit.last_line.max(unit.first_line()))
+                    .end,
             },
             name_range,
             children: Vec::new(),

@@ -39,7 +39,12 @@ pub(crate) fn targets(snapshot: &Snapshot, report: &Report) -> Targets {
 
 /// The cores that run the file's ISA.
 fn cores(report: &Report) -> Vec<Choice> {
-    let isa = report.assembly.as_ref().map(|assembly| assembly.core.isa);
+    let isa = report
+        .loops()
+        .map(|found| found.code)
+        .next()
+        .or(report.written_code())
+        .map(|code| code.core.isa);
     let choice = |core: &cpu::Known| Choice {
         name: core.name.into(),
         description: match core.borrowed_from {

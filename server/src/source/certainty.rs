@@ -61,6 +61,17 @@ pub(crate) enum Turn {
     FirstCase,
 }
 
+/// Whether figures are those of the present text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Freshness {
+    #[default]
+    Current,
+    /// They come from a compile without the file's other kernels, and are still to be confirmed.
+    Provisional,
+    /// They come from an older text.
+    Stale,
+}
+
 /// What a figure counts. One doubt can raise one quantity and lower another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quantity {
@@ -120,6 +131,21 @@ impl Doubt {
         let mut names: Vec<_> = sorted.into_iter().map(Doubt::caveat).collect();
         names.dedup();
         names
+    }
+}
+
+impl Freshness {
+    /// The word that marks figures which are not current.
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Freshness::Current => None,
+            Freshness::Provisional => Some("provisional"),
+            Freshness::Stale => Some("stale"),
+        }
+    }
+
+    pub fn is_stale(self) -> bool {
+        self == Freshness::Stale
     }
 }
 

@@ -73,6 +73,17 @@ impl Diagnostic {
     }
 }
 
+impl Note {
+    /// A note on a range of the analysed file.
+    pub fn here(range: Range, message: String) -> Note {
+        Note {
+            path: None,
+            range,
+            message,
+        }
+    }
+}
+
 impl Code {
     pub fn name(self) -> &'static str {
         match self {

@@ -9,7 +9,7 @@ mod position;
 mod table;
 mod text;
 
-pub(crate) use certainty::{AssumedPath, Certainty, Doubt, Figure, Quantity, Turn};
+pub(crate) use certainty::{AssumedPath, Certainty, Doubt, Figure, Freshness, Quantity, Turn};
 pub(crate) use diagnostic::{Code, Diagnostic, Note, Remedy, Severity};
 pub(crate) use files::{Disk, Files, MAX_FILE_BYTES};
 pub(crate) use line::Line;

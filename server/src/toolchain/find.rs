@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::{self, is_program};
 use crate::config::{ChosenPath, ToolSetting, Tools};
+use crate::source::Remedy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Tool {
@@ -31,6 +32,12 @@ pub(crate) struct Missing {
     pub reason: String,
     /// Whether `doctor --install` gets the tool.
     pub is_installable: bool,
+}
+
+impl Missing {
+    pub fn remedy(&self) -> Option<Remedy> {
+        self.is_installable.then_some(Remedy::Install)
+    }
 }
 
 /// The oldest release that kernel-lens is tested with.

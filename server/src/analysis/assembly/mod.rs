@@ -1,13 +1,14 @@
 //! The report on an assembly file.
 
+mod code;
 mod costs;
-mod figures;
+mod line_cost;
 pub(crate) mod markers;
 mod regions;
-mod report;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod units;
 mod unknown;
 mod warnings;
 
@@ -15,20 +16,20 @@ use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 
-pub(crate) use report::*;
+pub(crate) use code::{BodyLine, Costed, CostedCode, Placed};
+pub(crate) use line_cost::LineCost;
 pub(crate) use tools::Outcome;
-pub(super) use warnings::loop_warnings;
+pub(super) use warnings::of_loop as loop_warning;
 
-use super::{Job, Report, Snapshot};
+use super::{AssemblyIssue, Finding, Issue, Job, Report, Snapshot};
 use crate::asm::Isa;
 use crate::asm::limits::Limit;
-use crate::asm::program::Program;
 use crate::asm::reader::{self, Source};
 use crate::cpu::{self, Core};
-use crate::source::{Code, Diagnostic, Line, MAX_FILE_BYTES, Range, Severity, Text};
+use crate::source::{Code, Diagnostic, Freshness, Line, MAX_FILE_BYTES, Range, Severity, Text};
 use costs::Costs;
-use figures::Figures;
 use tools::Progress;
+use units::UnitBuilder;
 
 /// Of the reader's own diagnostics, a file shows this many.
 const MAX_READER_DIAGNOSTICS: usize = 100;
@@ -45,8 +46,8 @@ impl Analyzer {
     pub fn analyze(&mut self, snapshot: &Snapshot, report: &mut Report) -> Vec<Job> {
         if snapshot.text.len() as u64 > MAX_FILE_BYTES {
             report
-                .diagnostics
-                .push(Limit::FileSize.diagnostic(Range::default()));
+                .findings
+                .push(Limit::FileSize.diagnostic(Range::default()).into());
             return Vec::new();
         }
         let text = with_plain_blanks(&snapshot.text);
@@ -63,14 +64,13 @@ impl Analyzer {
         let format = match reader::detect(&snapshot.path, &text, settings, likely) {
             Ok(format) => format,
             Err(isa) => {
-                report.diagnostics.push(other_isa(isa, &text));
+                report.findings.push(other_isa(isa, &text));
                 return Vec::new();
             }
         };
         let source = Source {
             path: &snapshot.path,
             text: &text,
-
             format,
             settings,
             files: &*snapshot.files,
@@ -85,75 +85,63 @@ impl Analyzer {
         report.includes.sort();
         report.includes.dedup();
         let (core, note) = core_for(format.isa(), chosen, &source);
-        let assembly = self.figures(snapshot, &source, program, core, stale);
-        if settings.isa.is_none()
-            && unknown::is_mostly_unrecognised(&assembly.program, &assembly.instructions)
-        {
-            report.diagnostics = vec![other_isa(reader::OTHER_ISA, &text)];
+        let (spread, earlier) = (snapshot.options.spread, self.costs.take());
+        let costs = Costs::new(program.clone(), core.clone(), spread, earlier);
+        let costs = self.costs.insert(costs);
+        let code = Arc::new(CostedCode {
+            core,
+            instructions: costs.instructions.clone(),
+            freshness: if stale {
+                Freshness::Stale
+            } else {
+                Freshness::Current
+            },
+            marked: regions::marked(&program, &text),
+            program,
+            format,
+        });
+        if settings.isa.is_none() && unknown::is_mostly_unrecognised(&code) {
+            report.findings = vec![other_isa(reader::OTHER_ISA, &text)];
             return Vec::new();
         }
-        report.diagnostics.extend(note);
-        add_diagnostics(&assembly, &source, &mut report.diagnostics);
-        report.targets = vec![assembly.core.name.into()];
-        report.assembly = Some(assembly);
+        let mut units = UnitBuilder {
+            code: &code,
+            text: &text,
+            costs,
+        };
+        report.units = units.all(&snapshot.options.lines);
+        report.findings.extend(note);
+        add_findings(&code, &text, &mut report.findings);
+        report.targets = vec![code.core.name.into()];
         jobs
     }
 
     pub fn accept(&mut self, key: u64, outcome: Outcome) {
         self.tools.accept(key, outcome);
     }
-
-    fn figures(
-        &mut self,
-        snapshot: &Snapshot,
-        source: &Source,
-        program: Arc<Program>,
-        core: Arc<Core>,
-        stale: bool,
-    ) -> AssemblyReport {
-        let (spread, earlier) = (snapshot.options.spread, self.costs.take());
-        let costs = Costs::new(program.clone(), core.clone(), spread, earlier);
-        let costs = self.costs.insert(costs);
-        let marked = regions::marked(&program, source.text);
-        let mut figures = Figures {
-            program: &program,
-            costs,
-        };
-        let loops = figures.loops(&marked, &snapshot.options.lines);
-        AssemblyReport {
-            core,
-            instructions: costs.instructions.clone(),
-            loops,
-            functions: figures::functions(&program),
-            stale,
-            program,
-            format: source.format,
-            marked,
-        }
-    }
 }
 
-fn add_diagnostics(assembly: &AssemblyReport, source: &Source, diagnostics: &mut Vec<Diagnostic>) {
-    let from_reader = assembly
-        .program
-        .diagnostics
-        .iter()
-        .take(MAX_READER_DIAGNOSTICS);
+fn add_findings(code: &CostedCode, text: &Text, findings: &mut Vec<Finding>) {
     // Where a tool has spoken of a line, our own word on the same fault adds nothing.
-    let from_tools = diagnostics.len();
-    for diagnostic in from_reader.cloned() {
-        let repeats = |it: &Diagnostic| (it.range, it.code) == (diagnostic.range, diagnostic.code);
-        if !diagnostics[..from_tools].iter().any(repeats) {
-            diagnostics.push(diagnostic);
+    let from_tools = findings.len();
+    for diagnostic in code.program.diagnostics.iter().take(MAX_READER_DIAGNOSTICS) {
+        let repeats = |it: &Finding| (it.range, it.code()) == (diagnostic.range, diagnostic.code);
+        if !findings[..from_tools].iter().any(repeats) {
+            findings.push(diagnostic.clone().into());
         }
     }
-    diagnostics.extend(unknown::diagnostics(assembly));
-    let model_problems = assembly.core.problems.iter().take(MAX_MODEL_PROBLEMS);
-    diagnostics.extend(model_problems.map(|problem| {
-        let range = source.text.trimmed_range(Line::FIRST);
-        Diagnostic::new(range, Severity::Warning, Code::Config, problem)
+    findings.extend(unknown::findings(code));
+    let model_problems = code.core.problems.iter().take(MAX_MODEL_PROBLEMS);
+    findings.extend(model_problems.map(|problem| {
+        let range = text.trimmed_range(Line::FIRST);
+        Diagnostic::new(range, Severity::Warning, Code::Config, problem).into()
     }));
-    diagnostics.extend(markers::diagnostics(assembly, source.text));
+    findings.extend(
+        markers::diagnostics(code, text)
+            .into_iter()
+            .map(Finding::from),
+    );
+    findings.extend(warnings::of_regions(&code.marked));
 }
 
 /// Text from a web page has no-break spaces, text from a terminal has colour codes, and an editor
@@ -173,42 +161,35 @@ fn core_for(
     isa: Isa,
     chosen: Option<Result<Arc<Core>, String>>,
     source: &Source,
-) -> (Arc<Core>, Option<Diagnostic>) {
-    let (severity, problem) = match chosen {
+) -> (Arc<Core>, Option<Finding>) {
+    let unsuited = match chosen {
         None => return (cpu::default_for(isa), None),
         Some(Ok(core)) if core.isa == isa => return (core, None),
-        Some(Ok(core)) => {
-            let name = match isa {
-                Isa::X86 => "x86-64",
-                Isa::Aarch64 => "AArch64",
-            };
-            let problem = format!("This file is {name}, which {} does not run", core.name);
-            (Severity::Info, problem)
-        }
-        Some(Err(problem)) => (Severity::Warning, unknown::capitalised(&problem)),
+        Some(unsuited) => unsuited,
     };
     let core = cpu::default_for(isa);
     let setting = source.text.find("kernel-lens:");
     let line = setting.map_or(Line::FIRST, |at| source.text.position(at).line);
-    let message = format!("{problem}. The figures are for {}.", core.name);
-    let note = Diagnostic::new(
-        source.text.trimmed_range(line),
-        severity,
-        Code::Config,
-        message,
-    );
-    (core, Some(note))
+    let (range, stand_in) = (source.text.trimmed_range(line), core.name);
+    let finding = match unsuited {
+        Ok(other) => {
+            let chosen = other.name;
+            let issue = AssemblyIssue::CoreOfOtherIsa {
+                isa,
+                chosen,
+                stand_in,
+            };
+            Finding::note(range, Issue::Assembly(issue))
+        }
+        Err(problem) => {
+            let issue = AssemblyIssue::UnknownCore { problem, stand_in };
+            Finding::warning(range, Issue::Assembly(issue))
+        }
+    };
+    (core, Some(finding))
 }
 
-fn other_isa(name: &str, lines: &Text) -> Diagnostic {
-    let message = format!(
-        "This looks like code for {name}, so it has no figures. If it is x86-64 or AArch64, say \
-         so with the `isa` setting."
-    );
-    Diagnostic::new(
-        lines.trimmed_range(Line::FIRST),
-        Severity::Info,
-        Code::Config,
-        message,
-    )
+fn other_isa(name: &'static str, text: &Text) -> Finding {
+    let issue = Issue::Assembly(AssemblyIssue::OtherIsa(name));
+    Finding::note(text.trimmed_range(Line::FIRST), issue)
 }

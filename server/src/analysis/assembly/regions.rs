@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use crate::asm::markers::{self, MarkerStyle};
 use crate::asm::program::{Origin, Program};
-use crate::source::{Code, Diagnostic, Line, Position, Range, Severity, Text};
+use crate::source::{Line, Position, Range, Text};
 
 /// These keep the work linear in the size of the file, as named regions may overlap.
-const MAX_REGIONS: usize = 1000;
+pub(super) const MAX_REGIONS: usize = 1000;
 const MAX_OPEN_REGIONS: usize = 16;
 
 /// A pair of markers. One of them may be missing.
@@ -20,7 +20,7 @@ pub(super) struct Marked {
     pub begin: Option<Marker>,
     pub end: Option<Marker>,
     /// Only the file's last region does without an end marker, as it does for llvm-mca.
-    runs_to_end: bool,
+    pub runs_to_end: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -168,22 +168,4 @@ pub(super) fn written_range(program: &Program, origin: Origin, lines: &Text) -> 
         Some(_) => lines.trimmed_range(program.written_line(origin)),
         None => origin.range,
     }
-}
-
-/// Of markers that lack their other half, and of those past the limit.
-pub(super) fn diagnostics(regions: &[Marked]) -> impl Iterator<Item = Diagnostic> {
-    regions.iter().enumerate().filter_map(|(index, region)| {
-        let (code, message) = match (region.begin, region.end) {
-            _ if index == MAX_REGIONS => (
-                Code::Limit,
-                format!("Markers from here on are past the limit of {MAX_REGIONS} regions, and are left out. Split the file."),
-            ),
-            (Some(_), Some(_)) => return None,
-            (Some(_), None) if region.runs_to_end => (Code::Marker, "This region has no end marker, so it runs to the end of the file. Add one.".into()),
-            (Some(_), None) => (Code::Marker, "This region has no end marker, so it has no figures. Add one.".into()),
-            (None, _) => (Code::Marker, "This end marker closes no region. Add a begin marker, or remove it.".into()),
-        };
-        let range = region.begin.or(region.end)?.range;
-        Some(Diagnostic::new(range, Severity::Warning, code, message))
-    })
 }

@@ -6,10 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Report;
-use super::assembly::{AssemblyReport, Loop};
-use super::figures::{loop_title, rounded};
-use super::kernels::Kernel;
+use super::wording::{loop_title, rounded};
+use super::{Kernel, Loop, Report};
 use crate::asm::forms::Forms;
 use crate::source::{Code, Diagnostic, Range, Severity, Text};
 
@@ -81,24 +79,22 @@ impl Baseline {
 }
 
 pub(crate) fn current(report: &Report, lines: &Text) -> Vec<Current> {
-    let kernels = report.kernels.iter().map(|kernel| Current {
+    let kernels = report.kernels().map(|kernel| Current {
         entry: Entry::of_kernel(kernel),
         title: format!("`{}`", kernel.name),
         range: kernel.range,
     });
-    let loops = report.assembly.iter().flat_map(|assembly| {
-        assembly.loops.iter().map(|found| Current {
-            entry: Entry::of_loop(assembly, found),
-            title: loop_title(found),
-            range: lines.trimmed_range(found.first_line),
-        })
+    let loops = report.loops().map(|found| Current {
+        entry: Entry::of_loop(found),
+        title: loop_title(found),
+        range: lines.trimmed_range(found.first_line()),
     });
     kernels.chain(loops).collect()
 }
 
 impl Entry {
-    fn of_kernel(kernel: &Kernel) -> Entry {
-        let resources = &kernel.resources;
+    fn of_kernel(kernel: Kernel) -> Entry {
+        let resources = kernel.resources;
         let figures = [
             ("vgprs", resources.vgprs),
             ("agprs", resources.agprs),
@@ -118,28 +114,28 @@ impl Entry {
                 kernel.symbol.clone()
             },
             target: kernel.target.clone(),
-            compiler: kernel.compiler.clone(),
+            compiler: kernel.compilation.compiler.clone(),
             figures: figures.into_iter().filter_map(known).collect(),
             ..Entry::default()
         }
     }
 
-    fn of_loop(assembly: &AssemblyReport, found: &Loop) -> Entry {
+    fn of_loop(found: Loop) -> Entry {
         let cycles = serde_json::Number::from_f64(rounded(found.cost.cycles));
         let cycles = cycles.map(|cycles| ("cycles".into(), cycles));
         let unknown = (
             "unknown_instructions".into(),
-            found.unknown_instructions.into(),
+            found.unknown_instructions().into(),
         );
-        let forms = Forms::of(assembly.core.isa);
+        let forms = Forms::of(found.code.core.isa);
         let costs =
-            (found.body.iter()).flat_map(|&index| &assembly.instructions[index].costed.cost);
+            (found.body.iter()).flat_map(|&index| &found.code.instructions[index].costed.cost);
         let mnemonics = costs.map(|cost| forms.row(cost.instruction.form).parts().0);
         Entry {
             name: found.function.clone().unwrap_or_default(),
-            label: found.label.clone(),
+            label: found.label().map(String::from),
             signature: pairing::summary(mnemonics),
-            target: assembly.core.name.into(),
+            target: found.code.core.name.into(),
             compiler: concat!("kernel-lens ", env!("CARGO_PKG_VERSION")).into(),
             figures: cycles.into_iter().chain([unknown]).collect(),
         }

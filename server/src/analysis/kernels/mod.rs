@@ -2,14 +2,13 @@
 
 mod cache;
 mod compiled;
-mod figures;
 mod headers;
 mod input;
 mod jobs;
 mod placement;
 mod provisional;
-mod report;
 mod targets;
+mod units;
 mod view;
 mod warnings;
 
@@ -17,7 +16,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) use jobs::Outcome;
-pub(crate) use report::*;
 pub(crate) use targets::known_targets;
 
 use self::cache::Cache;
@@ -25,12 +23,11 @@ use self::headers::Headers;
 use self::input::{Input, Request};
 use self::jobs::Finding;
 use self::view::View;
-use super::{Job, Report, Snapshot};
+use super::{Job, Kernel, Report, Snapshot, Unit};
 use crate::build;
 use crate::gpu::Target;
 use crate::source::c::Source;
 use crate::source::{Code, Diagnostic, Severity};
-use crate::toolchain::Missing;
 
 #[derive(Default)]
 pub(super) struct Analyzer {
@@ -50,18 +47,27 @@ impl Analyzer {
         if (self.saved.as_ref()).is_none_or(|saved| saved.source.text == snapshot.text) {
             self.saved = Some(input.clone());
         }
-        let Some(targets) = targets::choose(snapshot, &input.source, &mut report.diagnostics)
-        else {
+        let mut messages = Vec::new();
+        let targets = targets::choose(snapshot, &input.source, &mut messages);
+        report.findings.extend(messages.drain(..).map(Into::into));
+        let Some(targets) = targets else {
             return vec![jobs::nvidia_gpu()];
         };
         self.views.retain(|target, _| targets.contains(target));
         let mut jobs = Vec::new();
         for (index, target) in targets.iter().enumerate() {
-            jobs.extend(self.analyze_target(snapshot, &input, target, index == 0, report));
+            jobs.extend(self.analyze_target(
+                snapshot,
+                &input,
+                target,
+                index == 0,
+                &mut messages,
+                report,
+            ));
         }
         self.cache.trim(targets.len() + 1);
         jobs.sort_by_key(|job| job.urgency);
-        in_file_order(&mut report.kernels);
+        in_file_order(&mut report.units);
         report.targets = targets.iter().map(Target::to_string).collect();
         for (path, file) in &input.included.files {
             report.includes.push(path.clone());
@@ -119,6 +125,7 @@ impl Analyzer {
         input: &Arc<Input>,
         target: &Target,
         is_first: bool,
+        earlier_messages: &mut Vec<Diagnostic>,
         report: &mut Report,
     ) -> Vec<Job> {
         let (settings, source) = (&snapshot.settings, &input.source);
@@ -128,26 +135,29 @@ impl Analyzer {
         let request = backend.map(|backend| Request::new(input, target, &backend));
         match &request {
             Ok(request) => jobs = self.update(&mut view, request, snapshot, is_first),
-            Err(Missing { reason, .. }) => {
+            Err(missing) => {
                 view.forget_messages();
                 let range = placement::file_start(source);
-                diagnostics.push(Diagnostic::new(
-                    range,
-                    Severity::Error,
-                    Code::Toolchain,
-                    reason,
-                ));
+                diagnostics.push(Diagnostic {
+                    remedy: missing.remedy(),
+                    ..Diagnostic::new(range, Severity::Error, Code::Toolchain, &missing.reason)
+                });
             }
         }
         let (messages, kernels) = view.report(request.as_ref().ok(), source, settings);
         diagnostics.extend(messages);
-        for kernel in &kernels {
-            diagnostics.extend(warnings::of_kernel(kernel, source, &settings.thresholds));
-        }
         // Every target finds the same errors in the source.
-        diagnostics.retain(|diagnostic| !report.diagnostics.contains(diagnostic));
-        report.diagnostics.extend(diagnostics);
-        report.kernels.extend(kernels);
+        diagnostics.retain(|diagnostic| !earlier_messages.contains(diagnostic));
+        earlier_messages.extend(diagnostics.iter().cloned());
+        report
+            .findings
+            .extend(diagnostics.into_iter().map(Into::into));
+        for kernel in kernels.iter().filter_map(Kernel::of) {
+            report
+                .findings
+                .extend(warnings::of_kernel(kernel, source, &settings.thresholds));
+        }
+        report.units.extend(kernels);
         self.views.insert(target.clone(), view);
         jobs
     }
@@ -204,7 +214,7 @@ impl Analyzer {
 }
 
 /// Keeps each kernel's targets together and in their order, also where kernels share a place.
-fn in_file_order(kernels: &mut [Kernel]) {
+fn in_file_order(kernels: &mut [Unit]) {
     let mut first_seen = HashMap::new();
     for (index, kernel) in kernels.iter().enumerate() {
         first_seen.entry(kernel.symbol.clone()).or_insert(index);

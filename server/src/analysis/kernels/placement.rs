@@ -149,6 +149,7 @@ pub(super) fn diagnostic(message: &Message, input: &Input) -> Diagnostic {
     };
     Diagnostic {
         notes,
+        remedy: message.remedy,
         ..Diagnostic::new(range, message.severity, message.code, text)
     }
 }

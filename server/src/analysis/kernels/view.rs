@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Kernel;
 use super::compiled::Compiled;
-use super::figures::{self, Figures};
 use super::input::Request;
+use super::units::{self, MovedResults};
+use crate::analysis::Unit;
 use crate::config::Settings;
-use crate::source::Diagnostic;
 use crate::source::c::Source;
+use crate::source::{Diagnostic, Freshness};
 
 #[derive(Default)]
 pub(super) struct View {
@@ -52,23 +52,22 @@ impl View {
         request: Option<&Request>,
         source: &Source,
         settings: &Settings,
-    ) -> (Vec<Diagnostic>, Vec<Kernel>) {
-        let kernels_of = |compiled: &Option<Arc<Compiled>>, provisional| {
+    ) -> (Vec<Diagnostic>, Vec<Unit>) {
+        let kernels_of = |compiled: &Option<Arc<Compiled>>, if_current| {
             let Some(compiled) = compiled else {
                 return Vec::new();
             };
             let stale = !request.is_some_and(|request| compiled.is_result_of(request));
-            let mut kernels = Figures::new(compiled, source).kernels(settings);
+            let mut kernels = MovedResults::new(compiled, source).kernels(settings);
             for kernel in &mut kernels {
-                (kernel.stale, kernel.provisional) = (stale, provisional);
+                kernel.freshness = if stale { Freshness::Stale } else { if_current };
             }
             kernels
         };
-        let mut kernels = kernels_of(&self.whole, false);
-        let early = kernels_of(&self.partial, true);
+        let mut kernels = kernels_of(&self.whole, Freshness::Current);
+        let early = kernels_of(&self.partial, Freshness::Provisional);
         // A renamed kernel has its old figures at the same place.
-        let replaces =
-            |new: &Kernel, old: &Kernel| new.symbol == old.symbol || new.range == old.range;
+        let replaces = |new: &Unit, old: &Unit| new.symbol == old.symbol || new.range == old.range;
         kernels.retain(|old| !early.iter().any(|new| replaces(new, old)));
         kernels.extend(early);
         self.add_saved_figures(&mut kernels, settings);
@@ -76,11 +75,11 @@ impl View {
             .latest
             .as_deref()
             .filter(|latest| !latest.diagnostics.is_empty());
-        let diagnostics = latest.map(|latest| Figures::new(latest, source).diagnostics());
+        let diagnostics = latest.map(|latest| MovedResults::new(latest, source).diagnostics());
         (diagnostics.unwrap_or_default(), kernels)
     }
 
-    fn add_saved_figures(&self, kernels: &mut [Kernel], settings: &Settings) {
+    fn add_saved_figures(&self, kernels: &mut [Unit], settings: &Settings) {
         let Some(saved) = &self.saved else {
             return;
         };
@@ -89,7 +88,10 @@ impl View {
             *counts.entry(kernel.name.clone()).or_default() += 1;
         }
         for kernel in kernels {
-            kernel.saved = figures::resources_in(saved, kernel, counts[&kernel.name] > 1, settings);
+            let figures = units::resources_in(saved, kernel, counts[&kernel.name] > 1, settings);
+            if let Some(usage) = &mut kernel.resources {
+                usage.saved = figures;
+            }
         }
     }
 }

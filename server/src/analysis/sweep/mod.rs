@@ -28,6 +28,8 @@ pub(crate) struct Combination {
 pub(crate) struct Build {
     pub combination: Combination,
     pub report: Report,
+    /// The report's findings in words.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Every combination; the first axis changes slowest.
@@ -91,14 +93,14 @@ pub(crate) fn build(
     let report = Analyzer::default().finish(&snapshot, cancel);
     (!cancel.is_cancelled()).then(|| Build {
         combination: combination.clone(),
+        diagnostics: report.diagnostics(),
         report,
     })
 }
 
 impl Build {
     pub fn error(&self) -> Option<&Diagnostic> {
-        self.report
-            .diagnostics
+        self.diagnostics
             .iter()
             .find(|diagnostic| diagnostic.severity == Severity::Error)
     }

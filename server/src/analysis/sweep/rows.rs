@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Build;
-use crate::analysis::figures::{caveat_names, resource_cells, resource_header};
-use crate::analysis::kernels::Kernel;
+use crate::analysis::Kernel;
+use crate::analysis::wording::{caveat_names, resource_cells, resource_header};
 use crate::source::{Code, Table};
 
 pub(crate) const LEGEND: &str =
@@ -13,7 +13,7 @@ pub(crate) const LEGEND: &str =
 pub(crate) struct Row<'a> {
     pub build: &'a Build,
     /// `None` for a build that gave no kernel.
-    pub kernel: Option<&'a Kernel>,
+    pub kernel: Option<Kernel<'a>>,
     /// No other row is as good in every way and better in one.
     pub best: bool,
 }
@@ -21,8 +21,8 @@ pub(crate) struct Row<'a> {
 /// Less is better in each place. A figure that is not known counts as the worst.
 type Costs = [u32; 4];
 
-fn costs(kernel: &Kernel) -> Option<Costs> {
-    let resources = &kernel.resources;
+fn costs(kernel: Kernel) -> Option<Costs> {
+    let resources = kernel.resources;
     let idle = resources.occupancy.map(|waves| u32::MAX - waves);
     let costs = [
         resources.vgprs,
@@ -40,9 +40,9 @@ pub(crate) fn rows<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Vec<Row<'
     let mut rows = Vec::new();
     let mut rivals: HashMap<(&str, &str), HashSet<Costs>> = HashMap::new();
     for build in builds {
-        for kernel in &build.report.kernels {
+        for kernel in build.report.kernels() {
             rivals
-                .entry((&kernel.symbol, &kernel.target))
+                .entry((&kernel.unit.symbol, &kernel.unit.target))
                 .or_default()
                 .extend(costs(kernel));
             rows.push(Row {
@@ -51,7 +51,7 @@ pub(crate) fn rows<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Vec<Row<'
                 best: false,
             });
         }
-        if build.report.kernels.is_empty() {
+        if build.report.kernels().next().is_none() {
             rows.push(Row {
                 build,
                 kernel: None,
@@ -67,7 +67,7 @@ pub(crate) fn rows<'a>(builds: impl IntoIterator<Item = &'a Build>) -> Vec<Row<'
         let beats = |other: &Costs| {
             *other != own && other.iter().zip(own).all(|(&other, own)| other <= own)
         };
-        row.best = !rivals[&(kernel.symbol.as_str(), kernel.target.as_str())]
+        row.best = !rivals[&(kernel.unit.symbol.as_str(), kernel.unit.target.as_str())]
             .iter()
             .any(beats);
     }
@@ -80,11 +80,11 @@ impl Row<'_> {
         let Some(kernel) = self.kernel.filter(|_| self.error().is_none()) else {
             return format!("error: {}", self.error().unwrap_or_default());
         };
-        let mut diagnostics = self.build.report.diagnostics.iter();
+        let mut diagnostics = self.build.diagnostics.iter();
         let warning =
             diagnostics.find(|found| found.code == Code::Compiler && found.range == kernel.range);
         let warning = warning.map_or("", |warning| &warning.message);
-        format!("{} {warning}", caveat_names(&kernel.caveats))
+        format!("{} {warning}", caveat_names(&kernel.doubts))
             .trim()
             .into()
     }

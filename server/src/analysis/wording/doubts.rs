@@ -1,5 +1,6 @@
 //! Why a figure is less than exact.
 
+use super::numbers::counted;
 use crate::source::{AssumedPath, Doubt, Line, Turn};
 
 /// A sentence on the assumed path names this many branches.
@@ -9,8 +10,8 @@ const NAMED_TURNS: usize = 4;
 pub(crate) fn doubt(doubt: &Doubt) -> String {
     match doubt {
         Doubt::UnknownInstructions(count) => format!(
-            "A lower bound: it leaves out {count} unknown instruction{}.",
-            if *count == 1 { "" } else { "s" }
+            "A lower bound: it leaves out {}.",
+            counted(count, "unknown instruction")
         ),
         Doubt::Call => "A lower bound: it leaves out what its calls run.".into(),
         Doubt::Branches(path) => assumed_path(path),

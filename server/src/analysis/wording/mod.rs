@@ -1,8 +1,19 @@
-//! The words for doubts, advice, assumptions and findings, which are data everywhere else. The
-//! text is plain, and backticks enclose names.
+//! The words for figures, doubts, advice, assumptions and findings, which are data everywhere
+//! else. The text is plain, and backticks enclose names.
 
 mod advice;
 mod doubts;
+mod findings;
+mod kernel_findings;
+mod loop_findings;
+pub(crate) mod loops;
+pub(crate) mod numbers;
+mod resources;
+mod terms;
 
 pub(crate) use advice::{advice, assumption};
 pub(crate) use doubts::doubt;
+pub(crate) use findings::{diagnostic, diagnostic_with_line_names};
+pub(crate) use loops::loop_title;
+pub(crate) use numbers::{counted, rounded};
+pub(crate) use resources::{caveat_names, resource_cells, resource_header};

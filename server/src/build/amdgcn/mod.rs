@@ -217,9 +217,12 @@ impl Backend for Amdgcn {
             );
         }
         if !explain_refusal(&mut build.messages, &self.clang, &self.target)
-            && let Err(Missing { reason, .. }) = &self.libraries
+            && let Err(missing) = &self.libraries
         {
-            let message = Message::new(Severity::Error, Code::Toolchain, reason);
+            let message = Message {
+                remedy: missing.remedy(),
+                ..Message::new(Severity::Error, Code::Toolchain, &missing.reason)
+            };
             build.messages.push(message);
         }
         let Some(text) = &compilation.output else {

@@ -70,7 +70,7 @@ pub(super) fn compare(
     let mut compared = 0;
     for file in files {
         let current = current(file);
-        if current.is_empty() && Status::of(file.diagnostics()) != Status::Done {
+        if current.is_empty() && Status::of(file.findings()) != Status::Done {
             continue;
         }
         let entries = match saved.files.get(&key(file, &folder)?) {
@@ -79,7 +79,9 @@ pub(super) fn compare(
         };
         let comparison = baseline::compare(entries, &current, tolerance);
         compared += comparison.compared;
-        file.reports[0].diagnostics.extend(comparison.diagnostics);
+        file.reports[0]
+            .findings
+            .extend(comparison.diagnostics.into_iter().map(Into::into));
     }
     Ok(compared)
 }

@@ -11,9 +11,10 @@ use clap::{Args, ValueEnum};
 use super::Status;
 use super::batch::Batch;
 use super::flags::AnalysisFlags;
-use super::output::{self, FileReport, counted, json, text};
+use super::output::{self, FileReport, json, text};
 use super::parallel::Jobs;
-use crate::analysis::Options;
+use crate::analysis::wording::counted;
+use crate::analysis::{Issue, Options};
 use crate::config::Budgets;
 use crate::source::{Code, Diagnostic, Severity};
 
@@ -86,7 +87,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         .map(|(path, saved)| baseline_file::compare(&mut files, &saved, path, arguments.tolerance))
         .transpose()?;
     print(&files, arguments.format)?;
-    let status = reading.max(Status::of(files.iter().flat_map(FileReport::diagnostics)));
+    let status = reading.max(Status::of(files.iter().flat_map(FileReport::findings)));
     let has_budgets = files
         .iter()
         .any(|file| file.settings.budgets != Budgets::default());
@@ -113,24 +114,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 /// A misspelt budget must not open the gate.
 fn fail_on_bad_settings(file: &mut FileReport) {
-    for diagnostic in file
-        .reports
-        .iter_mut()
-        .flat_map(|report| &mut report.diagnostics)
-    {
-        if file
-            .problems
-            .iter()
-            .any(|problem| problem.message == diagnostic.message)
-        {
-            diagnostic.severity = Severity::Error;
+    for finding in file.reports.iter_mut().flat_map(|it| &mut it.findings) {
+        if matches!(finding.issue, Issue::Setting(_)) {
+            finding.severity = Severity::Error;
         }
     }
 }
 
 /// Errors and warnings, and the notes that bear on the gate.
-fn findings(file: &FileReport) -> impl Iterator<Item = &Diagnostic> {
-    let bears = |found: &&Diagnostic| {
+fn findings(file: &FileReport) -> impl Iterator<Item = Diagnostic> {
+    let bears = |found: &Diagnostic| {
         found.severity != Severity::Info || matches!(found.code, Code::Budget | Code::Config)
     };
     file.diagnostics().into_iter().filter(bears)
@@ -141,15 +134,16 @@ fn print(files: &[FileReport], format: Format) -> Result<()> {
         Format::Text => output::print_styled(
             files
                 .iter()
-                .map(|file| text::diagnostics(file, findings(file)))
+                .map(|file| text::diagnostics(file, &Vec::from_iter(findings(file))))
                 .collect::<String>(),
         )?,
         Format::Github => output::print(files.iter().map(annotations::github).collect::<String>())?,
         Format::Sarif => output::print(annotations::sarif(files))?,
         Format::Json => output::print(json::document("files", files.iter().map(json::file)))?,
     }
-    let total =
-        |count: fn(&FileReport) -> usize, noun| counted(files.iter().map(count).sum(), noun);
+    let total = |count: fn(&FileReport) -> usize, noun| {
+        counted(files.iter().map(count).sum::<usize>(), noun)
+    };
     output::log(format_args!(
         "Checked {} and {} in {}: {}.",
         total(|file| file.kernels().count(), "kernel"),

@@ -2,25 +2,15 @@
 
 use anyhow::{Result, bail};
 
-use crate::analysis::Report;
-use crate::analysis::assembly::{AssemblyReport, Loop, LoopKind};
-use crate::analysis::figures::loop_title;
+use crate::analysis::wording::loop_title;
+use crate::analysis::{Loop, Report, UnitKind};
 use crate::cli::output;
 use crate::source::{Code, Severity, Table};
 
 /// Lists the loops on standard error, and takes the one with the most vector work.
-pub(super) fn most_vectorised(report: &Report) -> Result<&Loop> {
-    let loops: Vec<(&Loop, Vec<u32>)> = report
-        .assembly
-        .iter()
-        .flat_map(|assembly| {
-            assembly
-                .loops
-                .iter()
-                .map(move |found| (found, vector_widths(assembly, found)))
-        })
-        .filter(|(found, _)| found.kind != LoopKind::File)
-        .collect();
+pub(super) fn most_vectorised(report: &Report) -> Result<Loop<'_>> {
+    let loops = report.loops().filter(|found| found.kind != UnitKind::File);
+    let loops: Vec<(Loop, Vec<u32>)> = loops.map(|it| (it, vector_widths(it))).collect();
     // The first wins a tie, as `max_by_key` keeps the last.
     let Some(&(chosen, _)) = loops
         .iter()
@@ -28,23 +18,23 @@ pub(super) fn most_vectorised(report: &Report) -> Result<&Loop> {
         .max_by_key(|(found, widths)| (widths.iter().sum::<u32>(), found.body.len()))
     else {
         let cause = report
-            .diagnostics
-            .iter()
+            .diagnostics()
+            .into_iter()
             .find(|found| found.severity == Severity::Error || found.code == Code::Toolchain);
         bail!(cause.map_or(
             "it has no loop; --lines A-B marks other code".into(),
-            |cause| cause.message.clone()
+            |cause| cause.message
         ));
     };
     let mut table = Table::default();
     table.row(["lines", "instructions", "vector", "", ""]);
-    for (found, widths) in &loops {
+    for (found, widths) in loops.iter().map(|(found, widths)| (*found, widths)) {
         table.row([
-            format!("{}-{}", found.first_line, found.last_line),
+            format!("{}-{}", found.first_line(), found.last_line),
             found.body.len().to_string(),
             widths.len().to_string(),
             loop_title(found),
-            if std::ptr::eq(*found, chosen) {
+            if std::ptr::eq(found.unit, chosen.unit) {
                 "<- marked; --line N takes another"
             } else {
                 ""
@@ -56,11 +46,11 @@ pub(super) fn most_vectorised(report: &Report) -> Result<&Loop> {
     Ok(chosen)
 }
 
-fn vector_widths(assembly: &AssemblyReport, found: &Loop) -> Vec<u32> {
+fn vector_widths(found: Loop) -> Vec<u32> {
     found
         .body
         .iter()
-        .filter_map(|&index| vector_width(&assembly.instructions[index].costed.text))
+        .filter_map(|&index| vector_width(&found.code.instructions[index].costed.text))
         .collect()
 }
 

@@ -100,7 +100,7 @@ fn edit(arguments: &Arguments, snapshot: &Snapshot, report: &Report) -> Result<O
     let place = match (line, &arguments.lines) {
         (Some(line), _) => Place::LoopAt(line),
         (None, Some(lines)) => Place::Selection(lines.clone()),
-        (None, None) => Place::LoopAt(choice::most_vectorised(report)?.first_line),
+        (None, None) => Place::LoopAt(choice::most_vectorised(report)?.first_line()),
     };
     let style = match arguments.style {
         Style::Bytes => MarkerStyle::Bytes,

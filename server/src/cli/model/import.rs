@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cli::output::{self, counted};
+use crate::analysis::wording::counted;
+use crate::cli::output::{self};
 use crate::cli::{Status, files};
 use crate::cpu::{import, user};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow};
 
-use crate::analysis::figures::rounded;
+use crate::analysis::wording::rounded;
 use crate::asm::forms::Forms;
 use crate::asm::instruction::{Access, Role};
 use crate::asm::{self, Instruction, Isa, Syntax, Unknown};

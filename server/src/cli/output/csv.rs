@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{FileReport, escape, json, known};
-use crate::analysis::figures::caveat_names;
-use crate::analysis::kernels::Kernel;
+use crate::analysis::Kernel;
+use crate::analysis::wording::caveat_names;
 
 pub(in crate::cli) const KERNEL_COLUMNS: [&str; 16] = [
     "name",
@@ -63,19 +63,19 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
             )
         })
         .collect();
-    for (assembly, found) in file.loops() {
-        let cost = &found.cost;
+    for found in file.loops() {
+        let cost = found.cost;
         let shared: [String; SHARED_COLUMNS] = [
-            found.label.clone().unwrap_or_default(),
-            found.first_line.to_string(),
-            assembly.core.name.into(),
-            caveat_names(&found.caveats),
+            found.name.clone(),
+            found.first_line().to_string(),
+            found.target.clone(),
+            caveat_names(&found.doubts),
         ];
         let own: [String; LOOP_COLUMNS.len()] = [
             found.function.clone().unwrap_or_default(),
             found.last_line.to_string(),
             found.body.len().to_string(),
-            found.unknown_instructions.to_string(),
+            found.unknown_instructions().to_string(),
             figure(known(found, cost.cycles)),
             json::bound_key(cost.bottleneck).into(),
             figure(known(found, cost.bounds.ports)),
@@ -97,8 +97,8 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
     text
 }
 
-pub(in crate::cli) fn kernel_cells(kernel: &Kernel) -> [String; KERNEL_COLUMNS.len()] {
-    let resources = &kernel.resources;
+pub(in crate::cli) fn kernel_cells(kernel: Kernel) -> [String; KERNEL_COLUMNS.len()] {
+    let resources = kernel.resources;
     // Only blanks and quotes need quoting here; a shell's rules would quote every `=`.
     let quoted = |option: &String| match option.contains([' ', '\t', '"', '\'', '\\']) {
         true => shlex::try_quote(option).map_or_else(|_| option.clone(), Cow::into_owned),
@@ -108,7 +108,7 @@ pub(in crate::cli) fn kernel_cells(kernel: &Kernel) -> [String; KERNEL_COLUMNS.l
         kernel.name.clone(),
         kernel.range.start.line.to_string(),
         kernel.target.clone(),
-        caveat_names(&kernel.caveats),
+        caveat_names(&kernel.doubts),
         figure(resources.vgprs),
         figure(resources.agprs),
         figure(resources.sgprs),
@@ -117,11 +117,12 @@ pub(in crate::cli) fn kernel_cells(kernel: &Kernel) -> [String; KERNEL_COLUMNS.l
         figure(resources.vgpr_spills),
         figure(resources.sgpr_spills),
         figure(resources.occupancy),
-        kernel.device.clone().unwrap_or_default(),
-        kernel.platform.clone().unwrap_or_default(),
-        kernel.compiler.clone(),
+        kernel.compilation.device.clone().unwrap_or_default(),
+        kernel.compilation.platform.clone().unwrap_or_default(),
+        kernel.compilation.compiler.clone(),
         kernel
-            .build_options
+            .compilation
+            .options
             .iter()
             .map(quoted)
             .collect::<Vec<_>>()

@@ -4,8 +4,8 @@
 use std::collections::HashSet;
 
 use super::FileReport;
-use crate::analysis::assembly::{AssemblyReport, Loop};
-use crate::analysis::figures::{loop_title, rounded};
+use crate::analysis::Loop;
+use crate::analysis::wording::{loop_title, rounded};
 use crate::source::printable;
 
 /// How every graph begins. An earlier graph, which may be replaced, is known by it.
@@ -19,9 +19,9 @@ pub(in crate::cli) struct Graph {
 
 impl Graph {
     pub fn add(&mut self, file: &FileReport) {
-        for (assembly, found) in file.loops() {
+        for found in file.loops() {
             self.clusters
-                .push(cluster(self.clusters.len(), &file.path, assembly, found));
+                .push(cluster(self.clusters.len(), &file.path, found));
         }
     }
 
@@ -34,13 +34,13 @@ impl Graph {
     }
 }
 
-fn cluster(number: usize, path: &str, assembly: &AssemblyReport, found: &Loop) -> String {
-    let cost = &found.cost;
+fn cluster(number: usize, path: &str, found: Loop) -> String {
+    let cost = found.cost;
     let title = format!(
         "{path}:{}: {} on {}",
-        found.first_line,
+        found.first_line(),
         loop_title(found),
-        assembly.core.name
+        found.target
     );
     let mut text = format!(
         "  subgraph cluster_{number} {{\n    label={};\n",
@@ -53,11 +53,8 @@ fn cluster(number: usize, path: &str, assembly: &AssemblyReport, found: &Loop) -
         .map(|link| link.index)
         .collect();
     for (index, step) in cost.steps.iter().enumerate() {
-        let instruction = &assembly.instructions[found.body[index]].costed.text;
-        let label = quoted(&format!(
-            "{}: {instruction}",
-            super::line_of(assembly, found, index)
-        ));
+        let instruction = &found.instruction(index).costed.text;
+        let label = quoted(&format!("{}: {instruction}", found.written_line(index)));
         let weight = if critical.contains(&index) {
             ", style=bold"
         } else {

@@ -7,12 +7,11 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{FileReport, known};
-use crate::analysis::assembly::{AssemblyReport, Loop, LoopKind};
-use crate::analysis::figures::rounded;
-use crate::analysis::kernels::{Kernel, KernelLine};
-use crate::analysis::wording;
+use crate::analysis::assembly::LineCost;
+use crate::analysis::wording::{self, rounded};
+use crate::analysis::{CompiledLine, Kernel, Loop, UnitKind};
 use crate::cpu::{Bound, Chain, Cycles};
-use crate::source::{Diagnostic, Line, Note, Text};
+use crate::source::{Diagnostic, Doubt, Line, Note, Text};
 
 pub(in crate::cli) const VERSION: u32 = 1;
 
@@ -40,7 +39,7 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
         path: &file.path,
         kernels: file.kernels().map(kernel).collect(),
         loops: file,
-        diagnostics: diagnostics(&file.path, &file.text, file.diagnostics()),
+        diagnostics: diagnostics(&file.path, &file.text, &file.diagnostics()),
     };
     serde_json::to_string_pretty(&entry).expect("all keys are strings")
 }
@@ -49,16 +48,12 @@ fn loops<Format: Serializer>(
     file: &FileReport,
     format: Format,
 ) -> Result<Format::Ok, Format::Error> {
-    format.collect_seq(
-        file.loops()
-            .into_iter()
-            .map(|(assembly, found)| a_loop(assembly, found)),
-    )
+    format.collect_seq(file.loops().into_iter().map(a_loop))
 }
 
-pub(in crate::cli) fn kernel(kernel: &Kernel) -> Value {
-    let resources = &kernel.resources;
-    let line = |line: &KernelLine| {
+pub(in crate::cli) fn kernel(kernel: Kernel) -> Value {
+    let resources = kernel.resources;
+    let line = |line: &CompiledLine| {
         json!({
             "line": line.line,
             "instructions": line.instructions,
@@ -69,10 +64,10 @@ pub(in crate::cli) fn kernel(kernel: &Kernel) -> Value {
         "name": kernel.name,
         "line": kernel.range.start.line,
         "target": kernel.target,
-        "compiler": kernel.compiler,
-        "device": kernel.device,
-        "platform": kernel.platform,
-        "build_options": kernel.build_options,
+        "compiler": kernel.compilation.compiler,
+        "device": kernel.compilation.device,
+        "platform": kernel.compilation.platform,
+        "build_options": kernel.compilation.options,
         "vgprs": resources.vgprs,
         "agprs": resources.agprs,
         "sgprs": resources.sgprs,
@@ -82,51 +77,55 @@ pub(in crate::cli) fn kernel(kernel: &Kernel) -> Value {
         "sgpr_spills": resources.sgpr_spills,
         "occupancy": resources.occupancy,
         "max_occupancy": resources.max_occupancy,
-        "limiters": kernel.model.as_ref().map(|model| model.limiters()),
+        "limiters": kernel.usage.model.as_ref().map(|model| model.limiters()),
         "next_step": kernel.next_step(),
         "max_work_group_size": resources.max_work_group_size,
         "wave_size": resources.wave_size,
         "code_bytes": resources.code_bytes,
-        "caveats": kernel.caveats,
+        "caveats": Doubt::caveats(&kernel.doubts),
         "lines": kernel.lines.iter().map(line).collect::<Value>(),
     })
 }
 
-fn a_loop(assembly: &AssemblyReport, found: &Loop) -> Value {
-    let cost = &found.cost;
-    let chain = |chain| a_chain(assembly, found, chain);
+fn a_loop(found: Loop) -> Value {
+    let cost = found.cost;
+    let chain = |chain| a_chain(found, chain);
+    let path = found
+        .doubts
+        .iter()
+        .find(|it| matches!(it, Doubt::Branches(_)));
     let mut entry = json!({
-        "label": found.label,
-        "function": found.function,
-        "kind": match found.kind {
-            LoopKind::Loop => "loop",
-            LoopKind::Region => "region",
-            LoopKind::File => "file",
-        },
-        "first_line": found.first_line,
-        "last_line": found.last_line,
-        "cpu": assembly.core.name,
-        "instructions": found.body.len(),
-        "unknown_instructions": found.unknown_instructions,
-        "micro_ops": cost.micro_ops,
-        "cycles": known(found, cost.cycles),
-        "bottleneck": bound_key(cost.bottleneck),
-        "bounds": {
-            "ports": known(found, cost.bounds.ports),
-            "latency": known(found, cost.bounds.latency),
-            "front_end": known(found, cost.bounds.front_end),
-        },
-        "caveats": found.caveats,
-        "ports": ports(assembly, cost.port_totals.iter().copied().enumerate()),
-        "critical_path": chain(&cost.critical_path),
-        "carried_chains": cost.carried.iter().map(chain).collect::<Value>(),
-        "assumptions": found.path.iter().cloned().chain(cost.assumptions.iter().map(wording::assumption)).collect::<Vec<_>>(),
-        "advice": cost.advice.as_ref().map(|advice| wording::advice(advice, &assembly.core)),
-    });
+           "label": found.label(),
+           "function": found.function,
+           "kind": match found.kind {
+               UnitKind::Region => "region",
+               UnitKind::File => "file",
+    _ => "loop",
+           },
+           "first_line": found.first_line(),
+           "last_line": found.last_line,
+           "cpu": found.code.core.name,
+           "instructions": found.body.len(),
+           "unknown_instructions": found.unknown_instructions(),
+           "micro_ops": cost.micro_ops,
+           "cycles": known(found, cost.cycles),
+           "bottleneck": bound_key(cost.bottleneck),
+           "bounds": {
+               "ports": known(found, cost.bounds.ports),
+               "latency": known(found, cost.bounds.latency),
+               "front_end": known(found, cost.bounds.front_end),
+           },
+           "caveats": Doubt::caveats(&found.doubts),
+           "ports": ports(found, cost.port_totals.iter().copied().enumerate()),
+           "critical_path": chain(&cost.critical_path),
+           "carried_chains": cost.carried.iter().map(chain).collect::<Value>(),
+           "assumptions": path.map(wording::doubt).into_iter().chain(cost.assumptions.iter().map(wording::assumption)).collect::<Vec<_>>(),
+           "advice": cost.advice.as_ref().map(|advice| wording::advice(advice, &found.code.core)),
+       });
     if let Some(cycles) = cost.bounds.scheduler {
         entry["bounds"][bound_key(Bound::Scheduler)] = rounded(cycles).into();
     }
-    entry["lines"] = loop_lines(assembly, found);
+    entry["lines"] = loop_lines(found);
     entry
 }
 
@@ -139,11 +138,11 @@ pub(super) fn bound_key(bound: Bound) -> &'static str {
     }
 }
 
-fn a_chain(assembly: &AssemblyReport, found: &Loop, chain: &Chain) -> Value {
+fn a_chain(found: Loop, chain: &Chain) -> Value {
     let lines = chain
         .links
         .iter()
-        .map(|link| super::line_of(assembly, found, link.index));
+        .map(|link| found.written_line(link.index));
     json!({
         "cycles": rounded(chain.cycles),
         "via": Some(chain.via).filter(|via| !via.is_empty()),
@@ -153,50 +152,39 @@ fn a_chain(assembly: &AssemblyReport, found: &Loop, chain: &Chain) -> Value {
 }
 
 /// An entry for each line. A line of several instructions, as a macro's is, has their joint cost.
-fn loop_lines(assembly: &AssemblyReport, found: &Loop) -> Value {
-    let placed = |step: usize| &assembly.instructions[found.body[step]];
+fn loop_lines(found: Loop) -> Value {
     let mut steps_by_line: BTreeMap<Line, Vec<usize>> = BTreeMap::new();
     for step in 0..found.body.len() {
         steps_by_line
-            .entry(placed(step).range.start.line)
+            .entry(found.instruction(step).range.start.line)
             .or_default()
             .push(step);
     }
     let entry = |(line, steps): (Line, Vec<usize>)| {
-        let costs: Vec<_> = steps
-            .iter()
-            .map(|&step| placed(step).costed.cost.as_ref().ok())
-            .collect();
-        let (cycles, latency) = match costs[..] {
-            [Some(only)] => (only.throughput, only.latency),
-            _ if costs.iter().any(Option::is_none) => (None, None),
-            _ => {
-                let joint = assembly.core.block_cost(&costs);
-                (Some(joint.throughput), Some(joint.latency))
-            }
-        };
+        let indexes = Vec::from_iter(steps.iter().map(|&step| found.body[step]));
+        let cost = LineCost::of(found.code, &indexes);
+        // A line has no caveats here, so it has no figures where they would leave something out.
+        let whole = |cycles: Option<Cycles>| cycles.filter(|_| cost.unknown == 0);
         let in_loop = || steps.iter().map(|&step| &found.cost.steps[step]);
         json!({
             "line": line,
             "instructions": steps.len(),
-            "cycles": cycles.map(rounded),
-            "latency": latency.map(whole_or_rounded),
-            "ports": ports(assembly, in_loop().flat_map(|step| step.ports.iter().copied())),
+            "cycles": whole(cost.throughput.value).map(rounded),
+            "latency": whole(cost.latency.value).map(whole_or_rounded),
+            "ports": ports(found, in_loop().flat_map(|step| step.ports.iter().copied())),
             "carried": in_loop().any(|step| step.carried),
         })
     };
     steps_by_line.into_iter().map(entry).collect()
 }
 
-fn ports(
-    assembly: &AssemblyReport,
-    uses: impl Iterator<Item = (usize, Cycles)>,
-) -> Map<String, Value> {
-    let mut totals = vec![0.0; assembly.core.ports.len()];
+fn ports(found: Loop, uses: impl Iterator<Item = (usize, Cycles)>) -> Map<String, Value> {
+    let mut totals = vec![0.0; found.code.core.ports.len()];
     for (port, cycles) in uses {
         totals[port] += cycles;
     }
-    let named = assembly
+    let named = found
+        .code
         .core
         .ports
         .iter()

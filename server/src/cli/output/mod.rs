@@ -16,15 +16,11 @@ use anstyle::Style;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use crate::analysis::Report;
-use crate::analysis::assembly::{AssemblyReport, Loop};
-use crate::analysis::figures::rounded;
-use crate::analysis::kernels::Kernel;
-use crate::config::{Problem, Settings};
+use crate::analysis::wording::rounded;
+use crate::analysis::{Finding, Kernel, Loop, Report};
+use crate::config::Settings;
 use crate::cpu::Cycles;
-use crate::ide::loop_facts;
-use crate::source::Text;
-use crate::source::{Diagnostic, Line, Position};
+use crate::source::{Diagnostic, Position, Text};
 
 pub(super) const BOLD: Style = Style::new().bold();
 
@@ -50,47 +46,39 @@ pub(super) struct FileReport {
     pub path: String,
     pub text: Text,
     pub settings: Arc<Settings>,
-    pub problems: Vec<Problem>,
     /// One for each core that is compared; else one.
     pub reports: Vec<Report>,
 }
 
 impl FileReport {
     pub fn is_empty(&self) -> bool {
-        self.kernels().next().is_none() && self.loops().is_empty() && self.diagnostics().is_empty()
+        self.kernels().next().is_none()
+            && self.loops().is_empty()
+            && self.findings().next().is_none()
     }
 
-    pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
-        self.reports.iter().flat_map(|report| &report.kernels)
+    pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> {
+        self.reports.iter().flat_map(Report::kernels)
     }
 
     /// In file order, and each loop on every core.
-    pub fn loops(&self) -> Vec<(&AssemblyReport, &Loop)> {
-        let assemblies = self
-            .reports
-            .iter()
-            .filter_map(|report| report.assembly.as_ref());
-        let mut loops: Vec<_> = assemblies
-            .flat_map(|assembly| {
-                assembly
-                    .loops
-                    .iter()
-                    .map(move |found| (assembly, found))
-                    .enumerate()
-            })
-            .collect();
+    pub fn loops(&self) -> Vec<Loop<'_>> {
+        let numbered = self.reports.iter().flat_map(|it| it.loops().enumerate());
+        let mut loops: Vec<_> = numbered.collect();
         loops.sort_by_key(|&(index, _)| index);
-        loops.into_iter().map(|(_, entry)| entry).collect()
+        loops.into_iter().map(|(_, found)| found).collect()
     }
 
-    /// In file order. What several cores have in common stands once.
-    pub fn diagnostics(&self) -> Vec<&Diagnostic> {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.reports.iter().flat_map(|report| &report.findings)
+    }
+
+    /// The findings in words, in file order. What several cores have in common stands once.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut seen = std::collections::HashSet::new();
-        let mut diagnostics: Vec<_> = self
-            .reports
-            .iter()
-            .flat_map(|report| &report.diagnostics)
-            .filter(|diagnostic| seen.insert((diagnostic.range, &diagnostic.message)))
+        let all = self.reports.iter().flat_map(Report::diagnostics);
+        let mut diagnostics: Vec<_> = all
+            .filter(|diagnostic| seen.insert((diagnostic.range, diagnostic.message.clone())))
             .collect();
         diagnostics.sort_by_key(|diagnostic| diagnostic.range.start);
         diagnostics
@@ -106,22 +94,13 @@ pub(super) fn column(lines: &Text, position: Position) -> usize {
         + 1
 }
 
-/// The line of an instruction of the loop's body; inside the macro, if one holds the loop.
-fn line_of(assembly: &AssemblyReport, found: &Loop, index: usize) -> Line {
-    loop_facts::written_line(assembly, found, index)
-}
-
 fn figure(cycles: Cycles) -> String {
     format!("{:.2}", rounded(cycles))
 }
 
 /// `None` for a loop with no known instruction, whose 0 would be no figure.
-fn known(found: &Loop, cycles: Cycles) -> Option<Cycles> {
-    loop_facts::has_figures(found).then(|| rounded(cycles))
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+fn known(found: Loop, cycles: Cycles) -> Option<Cycles> {
+    found.if_known(cycles).map(rounded)
 }
 
 /// Writes a result to standard output, byte for byte.

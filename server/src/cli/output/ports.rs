@@ -4,17 +4,17 @@ use std::ops::RangeInclusive;
 
 use anstyle::{AnsiColor, Style};
 
-use super::{BOLD, figure, line_of};
-use crate::analysis::assembly::{AssemblyReport, Loop};
-use crate::analysis::figures::rounded;
+use super::{BOLD, figure};
+use crate::analysis::Loop;
+use crate::analysis::wording::rounded;
 use crate::cpu::{Bound, Chain, Cycles};
 use crate::source::{Cell, Table};
 
 /// More would push the instructions off a terminal.
 const MOST_COLUMNS: usize = 10;
 
-pub(super) fn port_table(assembly: &AssemblyReport, found: &Loop) -> Table {
-    let (cost, names) = (&found.cost, &assembly.core.ports);
+pub(super) fn port_table(found: Loop) -> Table {
+    let (cost, names) = (found.cost, &found.code.core.ports);
     // Here and in the chains, the last row is the total.
     let uses = port_uses(found, names.len());
     let critical = latencies(found, Some(&cost.critical_path));
@@ -37,8 +37,8 @@ pub(super) fn port_table(assembly: &AssemblyReport, found: &Loop) -> Table {
     for (index, uses) in uses.iter().enumerate() {
         let (line, text) = match index < found.body.len() {
             true => (
-                line_of(assembly, found, index).to_string(),
-                instruction(assembly, found, index).into(),
+                found.written_line(index).to_string(),
+                instruction(found, index).into(),
             ),
             false => (String::new(), Cell::styled("total", BOLD)),
         };
@@ -72,8 +72,8 @@ fn cell(text: Option<String>, limits_the_loop: bool) -> Cell {
     Cell::styled(text.unwrap_or_default(), style)
 }
 
-fn instruction(assembly: &AssemblyReport, found: &Loop, index: usize) -> String {
-    let costed = &assembly.instructions[found.body[index]].costed;
+fn instruction(found: Loop, index: usize) -> String {
+    let costed = &found.instruction(index).costed;
     let remark = match &costed.cost {
         Err(_) => "  (unknown)",
         Ok(cost) if cost.estimated => "  (estimated)",
@@ -84,7 +84,7 @@ fn instruction(assembly: &AssemblyReport, found: &Loop, index: usize) -> String 
 }
 
 /// The rounded cycles on each port, for each instruction and then in all.
-fn port_uses(found: &Loop, ports: usize) -> Vec<Vec<Cycles>> {
+fn port_uses(found: Loop, ports: usize) -> Vec<Vec<Cycles>> {
     let by_step = found.cost.steps.iter().map(|step| {
         let mut cycles = vec![0.0; ports];
         step.ports
@@ -119,7 +119,7 @@ fn family(port: &str) -> &str {
 }
 
 /// What each instruction adds to the chain, and then the sum.
-fn latencies(found: &Loop, chain: Option<&Chain>) -> Vec<Option<Cycles>> {
+fn latencies(found: Loop, chain: Option<&Chain>) -> Vec<Option<Cycles>> {
     let total = found.body.len();
     let mut latencies = vec![None; total + 1];
     for link in chain.into_iter().flat_map(|chain| &chain.links) {

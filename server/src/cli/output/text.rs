@@ -3,14 +3,14 @@
 use anstyle::{AnsiColor, Style};
 
 use super::{BOLD, FileReport, loops};
-use crate::analysis::figures::{caveat_names, resource_cells, resource_header, spills};
-use crate::analysis::kernels::Kernel;
+use crate::analysis::Kernel;
+use crate::analysis::wording::{caveat_names, resource_cells, resource_header};
 use crate::source::{Cell, Diagnostic, Severity, Table, printable};
 
 pub(in crate::cli) fn file(file: &FileReport) -> String {
     let mut parts = Vec::from_iter(kernels(file));
     parts.extend(loops::describe(file));
-    let diagnostics = diagnostics(file, file.diagnostics());
+    let diagnostics = diagnostics(file, &file.diagnostics());
     if !diagnostics.is_empty() {
         parts.push(diagnostics);
     }
@@ -31,17 +31,18 @@ fn kernels(file: &FileReport) -> Option<String> {
     );
     table.style_header(BOLD);
     for kernel in file.kernels() {
-        let sources = kernel
+        let compilation = &kernel.unit.compilation;
+        let sources = compilation
             .device
             .iter()
-            .chain([&kernel.compiler])
+            .chain([&compilation.compiler])
             .map(String::as_str);
         compilers.extend(
             sources
                 .filter(|name| !compilers.contains(name))
                 .collect::<Vec<_>>(),
         );
-        let style = if spills(kernel) > Some(0) {
+        let style = if kernel.resources.spills() > Some(0) {
             AnsiColor::Yellow.on_default()
         } else {
             Style::new()
@@ -54,7 +55,7 @@ fn kernels(file: &FileReport) -> Option<String> {
         let cells = place
             .into_iter()
             .chain(resource_cells(kernel))
-            .chain([limiter(kernel), caveat_names(&kernel.caveats)]);
+            .chain([limiter(kernel), caveat_names(&kernel.doubts)]);
         table.row(cells.map(|text| Cell::styled(text, style)));
     }
     file.kernels().next()?;
@@ -66,7 +67,7 @@ fn kernels(file: &FileReport) -> Option<String> {
 }
 
 /// Such as `VGPRs (4 fewer VGPRs: 8 waves)`.
-fn limiter(kernel: &Kernel) -> String {
+fn limiter(kernel: Kernel) -> String {
     let step = kernel.next_step().map(|step| format!(" ({step})"));
     kernel
         .limiter()

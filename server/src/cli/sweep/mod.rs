@@ -17,9 +17,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::Status;
 use super::files::{Destination, MayReplace};
 use super::flags::SettingFlags;
-use super::output::{self, Format, counted};
+use super::output::{self, Format};
 use super::parallel::Jobs;
 use crate::analysis::sweep::{self, Build, Combination};
+use crate::analysis::wording::counted;
 use crate::source::{Code, Severity, printable};
 use crate::toolchain::Cancel;
 use out_file::OutFile;
@@ -118,7 +119,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         combinations.len()
     );
     Ok(Status::of(
-        builds.values().flat_map(|build| &build.report.diagnostics),
+        builds.values().flat_map(|build| &build.report.findings),
     ))
 }
 
@@ -248,15 +249,13 @@ fn cancel_on_signal() -> std::io::Result<Cancel> {
 
 /// Once each: a header that defines a swept macro again shows only here.
 fn log_warnings<'a>(builds: impl Iterator<Item = &'a Build>) {
-    let warnings = builds
-        .flat_map(|build| &build.report.diagnostics)
-        .filter(|found| {
-            found.severity == Severity::Warning
-                && matches!(
-                    found.code,
-                    Code::Compiler | Code::Config | Code::Toolchain | Code::Limit
-                )
-        });
+    let warnings = builds.flat_map(|build| &build.diagnostics).filter(|found| {
+        found.severity == Severity::Warning
+            && matches!(
+                found.code,
+                Code::Compiler | Code::Config | Code::Toolchain | Code::Limit
+            )
+    });
     let distinct: BTreeSet<_> = warnings
         .map(|found| (found.range.start.line, &found.message))
         .collect();

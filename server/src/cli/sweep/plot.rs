@@ -124,7 +124,7 @@ impl<'a> Chart<'a> {
                 format!(" on {}", kernel.target)
             };
             let name = format!("{}{target}{}", kernel.name, others.collect::<String>());
-            let symbol = &kernel.symbol;
+            let symbol = &kernel.unit.symbol;
             let is_like = |series: &Series| series.name == name && series.symbol == symbol;
             let empty = Series {
                 name: name.clone(),
@@ -138,7 +138,7 @@ impl<'a> Chart<'a> {
     }
 
     fn panel(&self, name: &str, figure: Figure) -> String {
-        let value = |row: &Row| figure(&row.kernel?.resources);
+        let value = |row: &Row| figure(row.kernel?.resources);
         let most = self
             .series
             .iter()

@@ -76,7 +76,7 @@ impl Results<'_> {
             "options": combination.options,
             "target": build.target(),
             "kernels": rows.iter().filter_map(kernel).collect::<Value>(),
-            "diagnostics": json::diagnostics(&self.plan.path(), text, &build.report.diagnostics),
+            "diagnostics": json::diagnostics(&self.plan.path(), text, &build.diagnostics),
         })
     }
 }

@@ -4,65 +4,73 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use super::block::Block;
-use super::figures;
 use super::lines::{self, LineContents};
-use super::loop_facts::{current_summary, is_all_on_one_line};
-use crate::analysis::assembly::AssemblyReport;
+use crate::analysis::assembly::{CostedCode, LineCost};
+use crate::analysis::wording::{counted, loops, numbers};
+use crate::analysis::{Loop, Report};
 use crate::config::Hints;
 use crate::ide::Hint;
-use crate::source::Line;
+use crate::source::{Doubt, Freshness, Line};
 
 pub(in crate::ide) fn hints(
-    assembly: &AssemblyReport,
+    report: &Report,
     settings: &Hints,
     wanted: &RangeInclusive<Line>,
 ) -> Vec<Hint> {
-    let lines = lines::collect(assembly, wanted);
-    let carried = lines::carried(assembly, &lines);
+    let lines = lines::collect(report, wanted);
+    let carried = lines::carried(report, &lines);
     let hint = |(number, line): (Line, LineContents)| {
-        let of_loop = settings
-            .loops
-            .then(|| loop_label(assembly, &line))
-            .flatten();
+        let of_loop = settings.loops.then(|| loop_label(&line)).flatten();
         // One pass through a line that holds a whole loop tells nothing of what it costs.
-        let holds_loop = of_loop.is_some() && line.loops.iter().any(|it| is_all_on_one_line(it));
-        let of_instructions = (line.first_expansion())
+        let holds_loop = of_loop.is_some() && line.loops.iter().any(|it| it.is_all_on_one_line());
+        let of_instructions = (report.written_code().zip(line.first_expansion()))
             .filter(|_| settings.instructions && !holds_loop)
-            .map(|indexes| instruction_label(assembly, indexes, &carried));
+            .map(|(code, indexes)| instruction_label(code, indexes, &carried));
         let label = match (of_instructions, of_loop) {
             (Some(of_instructions), Some(of_loop)) => format!("{of_loop} | {of_instructions}"),
             (of_instructions, of_loop) => of_instructions.or(of_loop)?,
         };
         Some(Hint {
             line: number,
-            label: figures::marked_if_stale(label, assembly.stale),
+            label: marked_if_stale(label, line.freshness),
         })
     };
     lines.into_iter().filter_map(hint).collect()
 }
 
-fn loop_label(assembly: &AssemblyReport, line: &LineContents) -> Option<String> {
-    let summary = current_summary(assembly, line.loops.first()?);
+/// The text of a loop's own hint.
+pub(in crate::ide) fn loop_summary(found: Loop) -> String {
+    marked_if_stale(loops::summary(found), found.freshness)
+}
+
+/// The sign comes first, where an editor that cuts hints short still shows it.
+fn marked_if_stale(label: String, freshness: Freshness) -> String {
+    match freshness.is_stale() {
+        true => format!("? {label} (stale)"),
+        false => label,
+    }
+}
+
+fn loop_label(line: &LineContents) -> Option<String> {
+    let summary = loops::summary(*line.loops.first()?);
     Some(match line.loops.len() - 1 {
         others if others == 0 || line.in_body => summary,
-        others => format!("{summary}, +{}", figures::count(others, "loop")),
+        others => format!("{summary}, +{}", counted(others, "loop")),
     })
 }
 
-fn instruction_label(
-    assembly: &AssemblyReport,
-    indexes: &[usize],
-    carried: &FxHashSet<usize>,
-) -> String {
-    let block = Block::of(assembly, indexes);
-    let mut parts = vec![format!("{} cy", block.throughput_text())];
-    parts.extend(block.latency_text().map(|latency| format!("lat {latency}")));
+fn instruction_label(code: &CostedCode, indexes: &[usize], carried: &FxHashSet<usize>) -> String {
+    let cost = LineCost::of(code, indexes);
+    let mut parts = vec![format!("{} cy", cost.throughput.text(numbers::cycles))];
+    parts.extend(
+        cost.has_result
+            .then(|| format!("lat {}", cost.latency.text(numbers::latency))),
+    );
     if indexes.iter().any(|index| carried.contains(index)) {
         parts.push("carried".into());
     }
-    match (block.instructions, block.unknown) {
-        (1, 0) if block.has_call => parts.push("+ callee".into()),
+    match (cost.instructions, cost.unknown) {
+        (1, 0) if cost.doubts.contains(&Doubt::Call) => parts.push("+ callee".into()),
         (1, 0) => {}
         (1, _) => parts.push("unknown".into()),
         (all, 0) => parts.push(format!("{all} inst")),

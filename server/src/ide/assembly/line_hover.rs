@@ -1,45 +1,46 @@
 //! The hover on a line of instructions: its ports, what it expands to, and its part in its loop.
 
-use super::block::Block;
-use super::figures::{self, cut, header};
 use super::lines::{self, LineContents};
-use super::loop_facts as facts;
-use crate::analysis::assembly::{AssemblyReport, LoopKind};
+use super::tables::{self, cut, header};
+use crate::analysis::assembly::{CostedCode, LineCost};
+use crate::analysis::wording::{self, counted, loops, numbers};
+use crate::analysis::{Report, UnitKind};
 use crate::cpu::{Bound, Cycles, InstructionCost};
 use crate::ide::markdown::{self, escape};
+use crate::source::{Doubt, Figure};
 
 const MOST_INSTRUCTIONS: usize = 32;
 const MOST_EXPANSIONS: usize = 16;
 
-pub(super) fn markdown(assembly: &AssemblyReport, line: &LineContents) -> Option<String> {
-    let indexes = line.first_expansion()?;
-    let block = Block::of(assembly, indexes);
+pub(super) fn markdown(report: &Report, line: &LineContents) -> Option<String> {
+    let (code, indexes) = (report.written_code()?, line.first_expansion()?);
+    let joint = LineCost::of(code, indexes);
     let mut parts = match *indexes {
-        [index] => one_instruction(assembly, index, &block),
-        _ => several_instructions(assembly, indexes, &block),
+        [index] => one_instruction(code, index, &joint),
+        _ => several_instructions(code, indexes, &joint),
     };
-    if !block.is_all_unknown() {
-        parts.extend(caveats(assembly, indexes, &block));
+    if !joint.is_all_unknown() {
+        parts.extend(joint.doubts.iter().map(doubt));
     }
     if line.expansions.len() > 1 {
-        parts.extend(comparison(assembly, &line.expansions));
+        parts.extend(comparison(code, &line.expansions));
     }
     if line.loops.is_empty() {
-        parts.extend(part_in_loop(assembly, indexes));
+        parts.extend(part_in_loop(report, indexes));
     }
     Some(parts.join("\n\n"))
 }
 
-fn one_instruction(assembly: &AssemblyReport, index: usize, block: &Block) -> Vec<String> {
-    let costed = &assembly.instructions[index].costed;
-    let text = markdown::code(&figures::cell(&costed.text));
-    let title = format!("{text} on {}", assembly.core.name);
+fn one_instruction(code: &CostedCode, index: usize, joint: &LineCost) -> Vec<String> {
+    let costed = &code.instructions[index].costed;
+    let text = markdown::code(&tables::cell(&costed.text));
+    let title = format!("{text} on {}", code.core.name);
     let cost = match &costed.cost {
         Ok(cost) => cost,
         Err(unknown) => return vec![title, format!("No figures: {}.", escape(&unknown.0))],
     };
-    let mut parts = vec![title, timing(block, Some(cost))];
-    parts.extend(ports(assembly, &block.ports));
+    let mut parts = vec![title, timing(joint, Some(cost))];
+    parts.extend(ports(code, &joint.ports));
     let remarks = cost
         .remarks
         .iter()
@@ -50,83 +51,78 @@ fn one_instruction(assembly: &AssemblyReport, index: usize, block: &Block) -> Ve
     parts
 }
 
-fn several_instructions(
-    assembly: &AssemblyReport,
-    indexes: &[usize],
-    block: &Block,
-) -> Vec<String> {
-    let title = format!("{} instructions on {}", indexes.len(), assembly.core.name);
+fn several_instructions(code: &CostedCode, indexes: &[usize], joint: &LineCost) -> Vec<String> {
+    let title = format!("{} instructions on {}", indexes.len(), code.core.name);
     let instructions = indexes.iter().map(|&index| {
-        let alone = Block::of(assembly, &[index]);
+        let alone = LineCost::of(code, &[index]);
         vec![
-            alone.throughput_text(),
-            alone.latency_text().unwrap_or_default(),
-            figures::cell(&assembly.instructions[index].costed.text),
+            alone.throughput.text(numbers::cycles),
+            latency_text(&alone).unwrap_or_default(),
+            tables::cell(&code.instructions[index].costed.text),
         ]
     });
     let mut rows = vec![header(&["cy", "lat"])];
     rows.extend(cut(instructions, MOST_INSTRUCTIONS));
-    let mut parts = vec![title, timing(block, None)];
-    parts.extend(ports(assembly, &block.ports));
+    let mut parts = vec![title, timing(joint, None)];
+    parts.extend(ports(code, &joint.ports));
     parts.push(markdown::table(&rows));
     parts
 }
 
-fn timing(block: &Block, only: Option<&InstructionCost>) -> String {
-    let mut timing = format!("Throughput **{}** cycles", escape(&block.throughput_text()));
-    if let Some(latency) = block.latency_text() {
+fn timing(joint: &LineCost, only: Option<&InstructionCost>) -> String {
+    let mut timing = format!(
+        "Throughput **{}** cycles",
+        escape(&joint.throughput.text(numbers::cycles))
+    );
+    if let Some(latency) = latency_text(joint) {
         timing += &format!(", latency **{}**", escape(&latency));
     }
     if let Some(cost) = only {
         if cost.address_latency.is_some() {
-            let latency = escape(&block.doubt.latency(cost.address_latency));
+            let latency = escape(
+                &Figure {
+                    value: cost.address_latency,
+                    ..joint.latency
+                }
+                .text(numbers::latency),
+            );
             timing += &format!(" ({latency} from the address)");
         }
-        timing += &format!(", {}", figures::count(cost.micro_ops as usize, "micro-op"));
+        timing += &format!(", {}", counted(cost.micro_ops, "micro-op"));
     }
     timing + "."
 }
 
-fn ports(assembly: &AssemblyReport, ports: &[(usize, Cycles)]) -> Option<String> {
+fn ports(code: &CostedCode, ports: &[(usize, Cycles)]) -> Option<String> {
     let mut rows = [header(&["port"]), header(&["cycles"])];
     for &(port, cycles) in ports {
-        rows[0].push(assembly.core.ports[port].clone());
-        rows[1].push(figures::cycles(cycles));
+        rows[0].push(code.core.ports[port].clone());
+        rows[1].push(numbers::cycles(cycles));
     }
     (!ports.is_empty()).then(|| markdown::table(&rows))
 }
 
-fn caveats(assembly: &AssemblyReport, indexes: &[usize], block: &Block) -> Vec<String> {
-    let mut caveats = Vec::new();
-    if block.unknown > 0 {
-        let unknown = figures::count(block.unknown, "unknown instruction");
-        caveats.push(format!("A lower bound: it leaves out {unknown}."));
-    }
-    if block.has_call {
-        caveats.push("A lower bound: it leaves out what the call runs.".into());
-    }
-    caveats.extend(figures::borrowed_sentence(&assembly.core));
-    let mut costs = indexes
-        .iter()
-        .flat_map(|&index| &assembly.instructions[index].costed.cost);
-    if costs.any(|cost| cost.estimated) {
-        caveats.push("An estimate: the model only guesses at these figures.".into());
-    }
-    caveats
+fn latency_text(cost: &LineCost) -> Option<String> {
+    cost.has_result.then(|| cost.latency.text(numbers::latency))
 }
 
-fn comparison(assembly: &AssemblyReport, expansions: &[Vec<usize>]) -> [String; 2] {
+fn doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::Call => "A lower bound: it leaves out what the call runs.".into(),
+        Doubt::GuessedTiming => "An estimate: the model only guesses at these figures.".into(),
+        _ => wording::doubt(doubt),
+    }
+}
+
+fn comparison(code: &CostedCode, expansions: &[Vec<usize>]) -> [String; 2] {
     let compared = expansions.iter().map(|indexes| {
-        let (block, first) = (
-            Block::of(assembly, indexes),
-            &assembly.instructions[indexes[0]],
-        );
+        let (joint, first) = (LineCost::of(code, indexes), &code.instructions[indexes[0]]);
         vec![
             first.range.start.line.to_string(),
-            block.throughput_text(),
-            block.latency_text().unwrap_or_default(),
+            joint.throughput.text(numbers::cycles),
+            latency_text(&joint).unwrap_or_default(),
             match indexes.len() {
-                1 => figures::cell(&first.costed.text),
+                1 => tables::cell(&first.costed.text),
                 several => format!("{several} instructions"),
             },
         ]
@@ -137,13 +133,13 @@ fn comparison(assembly: &AssemblyReport, expansions: &[Vec<usize>]) -> [String; 
     [title, markdown::table(&rows)]
 }
 
-fn part_in_loop(assembly: &AssemblyReport, indexes: &[usize]) -> Option<String> {
-    let (found, place) = lines::enclosing(assembly, indexes[0])?;
-    if found.kind == LoopKind::File {
+fn part_in_loop(report: &Report, indexes: &[usize]) -> Option<String> {
+    let (found, place) = lines::enclosing(report, indexes[0])?;
+    if found.kind == UnitKind::File {
         return None;
     }
-    let title = facts::loop_title(assembly, found);
-    let mut text = format!("{title}: {}.", facts::current_summary(assembly, found));
+    let title = loops::heading(found);
+    let mut text = format!("{title}: {}.", loops::summary(found));
     let steps = (found.body.iter().zip(&found.cost.steps).skip(place))
         .take_while(|(index, _)| indexes.binary_search(index).is_ok())
         .map(|(_, step)| step);
@@ -155,7 +151,7 @@ fn part_in_loop(assembly: &AssemblyReport, indexes: &[usize]) -> Option<String> 
     }
     let busy: Cycles = steps.map(|step| step.on_busiest_ports).sum();
     if busy > 0.0 && found.cost.bottleneck == Bound::Ports {
-        let busy = figures::cycles(busy);
+        let busy = numbers::cycles(busy);
         text += &format!(" It puts {busy} cycles of work on the limiting ports.");
     }
     Some(escape(&text))

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::assembly::{AssemblyReport, Loop};
-use crate::source::Line;
+use crate::analysis::{Loop, Report};
+use crate::source::{Freshness, Line};
 
 #[derive(Default)]
 pub(super) struct LineContents<'a> {
@@ -14,8 +14,9 @@ pub(super) struct LineContents<'a> {
     /// repeat has a list for each expansion; any other has one list at most.
     pub expansions: Vec<Vec<usize>>,
     /// The loops that start here: of a label in a body, one for each expansion.
-    pub loops: Vec<&'a Loop>,
+    pub loops: Vec<Loop<'a>>,
     pub in_body: bool,
+    pub freshness: Freshness,
     last_expansion: Option<u32>,
 }
 
@@ -40,11 +41,13 @@ impl LineContents<'_> {
 
 /// The wanted lines that hold an instruction or start a loop.
 pub(super) fn collect<'a>(
-    assembly: &'a AssemblyReport,
+    report: &'a Report,
     wanted: &RangeInclusive<Line>,
 ) -> BTreeMap<Line, LineContents<'a>> {
     let mut lines: BTreeMap<Line, LineContents> = BTreeMap::new();
-    for (index, placed) in assembly.instructions.iter().enumerate() {
+    let code = report.written_code();
+    let written = code.map_or(&[][..], |code| &code.instructions);
+    for (index, placed) in written.iter().enumerate() {
         let number = placed.range.start.line;
         let body_lines = placed.body_lines.iter();
         if wanted.contains(&number) && body_lines.clone().all(|body| body.line != number) {
@@ -56,25 +59,30 @@ pub(super) fn collect<'a>(
             line.add(index, body.expansion);
         }
     }
-    for found in &assembly.loops {
+    for found in report.loops() {
         let label_line = found.body_line.map(|body| body.line);
         if let Some(number) = label_line.filter(|number| wanted.contains(number)) {
             let line = lines.entry(number).or_default();
             line.in_body = true;
             line.loops.push(found);
         }
-        if wanted.contains(&found.first_line) && label_line != Some(found.first_line) {
-            lines.entry(found.first_line).or_default().loops.push(found);
+        if wanted.contains(&found.first_line()) && label_line != Some(found.first_line()) {
+            lines
+                .entry(found.first_line())
+                .or_default()
+                .loops
+                .push(found);
         }
+    }
+    for line in lines.values_mut() {
+        let of_loop = line.loops.first().map(|found| found.freshness);
+        line.freshness = of_loop.or(code.map(|it| it.freshness)).unwrap_or_default();
     }
     lines
 }
 
 /// The instructions of these lines that are on the slowest carried chain of a loop.
-pub(super) fn carried(
-    assembly: &AssemblyReport,
-    lines: &BTreeMap<Line, LineContents>,
-) -> FxHashSet<usize> {
+pub(super) fn carried(report: &Report, lines: &BTreeMap<Line, LineContents>) -> FxHashSet<usize> {
     let indexes = || {
         lines
             .values()
@@ -83,16 +91,19 @@ pub(super) fn carried(
             .copied()
     };
     let wanted = indexes().min().unwrap_or(0)..=indexes().max().unwrap_or(0);
-    let steps = assembly.loops.iter().flat_map(|found| {
+    let wanted = &wanted;
+    let steps = report.loops().flat_map(|found| {
         let body = found.body.iter().copied().enumerate();
-        body.filter(|&(place, index)| wanted.contains(&index) && found.cost.steps[place].carried)
+        body.filter(move |&(place, index)| {
+            wanted.contains(&index) && found.cost.steps[place].carried
+        })
     });
     steps.map(|(_, index)| index).collect()
 }
 
 /// The shortest loop that runs an instruction, and the instruction's place in its body.
-pub(super) fn enclosing(assembly: &AssemblyReport, index: usize) -> Option<(&Loop, usize)> {
-    let loops = assembly.loops.iter();
+pub(super) fn enclosing(report: &Report, index: usize) -> Option<(Loop<'_>, usize)> {
+    let loops = report.loops();
     let holding =
         loops.filter_map(|found| Some((found, found.body.iter().position(|&it| it == index)?)));
     holding.min_by_key(|(found, _)| found.body.len())

@@ -1,10 +1,11 @@
 //! The hover on a loop: its figure, what would help, and then the evidence.
 
-use super::figures::{self, cut, header};
 use super::lines::LineContents;
-use super::loop_facts::{self as facts, NamedBound};
 use super::port_table::PortTable;
-use crate::analysis::assembly::{AssemblyReport, Loop};
+use super::tables::{self, cut, header};
+use crate::analysis::Loop;
+use crate::analysis::wording::loops::{self, NamedBound};
+use crate::analysis::wording::{counted, numbers};
 use crate::cpu::{Bound, Chain};
 use crate::ide::markdown::{self, escape};
 
@@ -16,51 +17,48 @@ const MOST_LINKS: usize = 16;
 const MOST_LOOPS: usize = 16;
 
 /// The first loop that starts at the line, and how any others compare.
-pub(super) fn markdown(assembly: &AssemblyReport, line: &LineContents) -> Option<String> {
+pub(super) fn markdown(line: &LineContents) -> Option<String> {
     let found = *line.loops.first()?;
-    let mut parts = vec![headline(assembly, found), extent(assembly, found)];
-    parts.extend(facts::advice(assembly, found).map(|advice| escape(&advice)));
-    let caveats = facts::caveats(assembly, found);
+    let mut parts = vec![headline(found), extent(found)];
+    parts.extend(loops::advice_sentence(found).map(|advice| escape(&advice)));
+    let caveats = loops::doubts(found);
     parts.extend(caveats.iter().map(|caveat| escape(caveat)));
     if line.loops.len() > 1 {
-        parts.extend(comparison(assembly, line));
+        parts.extend(comparison(line));
     }
-    if facts::has_figures(found) {
-        parts.push(bounds(assembly, found));
-        parts.push(PortTable::of(assembly, found, MOST_PORT_ROWS, MOST_PORTS).markdown());
-        parts.extend(carried_chains(assembly, found));
-        parts.extend(critical_path(assembly, found));
-        parts.push(escape(&facts::assumptions(found).join(" ")));
+    if found.has_figures() {
+        parts.push(bounds(found));
+        parts.push(PortTable::of(found, MOST_PORT_ROWS, MOST_PORTS).markdown());
+        parts.extend(carried_chains(found));
+        parts.extend(critical_path(found));
+        parts.push(escape(&loops::assumptions(found).join(" ")));
     }
     Some(parts.join("\n\n"))
 }
 
-fn headline(assembly: &AssemblyReport, found: &Loop) -> String {
-    let cycles = escape(&facts::loop_cycles(assembly, found));
-    let headline = format!(
-        "**{cycles} cycles per iteration** on {}",
-        assembly.core.name
-    );
-    if !facts::has_figures(found) {
+fn headline(found: Loop) -> String {
+    let cycles = escape(&loops::cycles(found));
+    let headline = format!("**{cycles} cycles per iteration** on {}", found.target);
+    if !found.has_figures() {
         return headline;
     }
-    let cause = facts::bound_name(assembly, found, found.cost.bottleneck);
+    let cause = loops::bound_name(found, found.cost.bottleneck);
     format!("{headline}, limited by {}", escape(&cause))
 }
 
-fn extent(assembly: &AssemblyReport, found: &Loop) -> String {
+fn extent(found: Loop) -> String {
     format!(
         "{}: {}, {}.",
-        escape(&facts::loop_title(assembly, found)),
-        figures::count(found.body.len(), "instruction"),
-        figures::count(found.cost.micro_ops as usize, "micro-op"),
+        escape(&loops::heading(found)),
+        counted(found.body.len(), "instruction"),
+        counted(found.cost.micro_ops, "micro-op"),
     )
 }
 
-fn bounds(assembly: &AssemblyReport, found: &Loop) -> String {
-    let bounds = facts::bounds(assembly, found);
+fn bounds(found: Loop) -> String {
+    let bounds = loops::bounds(found);
     let text = |bound: &NamedBound| {
-        let cycles = figures::cycles(bound.cycles);
+        let cycles = numbers::cycles(bound.cycles);
         format!("{cycles} from {}", escape(&bound.name))
     };
     let list = bounds.iter().map(text).collect::<Vec<_>>().join(", ");
@@ -74,7 +72,7 @@ fn bounds(assembly: &AssemblyReport, found: &Loop) -> String {
     format!("**Bounds**: {list}.{remark}")
 }
 
-fn carried_chains(assembly: &AssemblyReport, found: &Loop) -> Vec<String> {
+fn carried_chains(found: Loop) -> Vec<String> {
     let chains = &found.cost.carried;
     let mut parts = Vec::new();
     for chain in chains.iter().take(MOST_CHAINS) {
@@ -85,15 +83,15 @@ fn carried_chains(assembly: &AssemblyReport, found: &Loop) -> Vec<String> {
         parts.push(format!(
             "**Carried chain** via {}: {} cycles per iteration{span}",
             escape(chain.via),
-            figures::cycles(chain.cycles),
+            numbers::cycles(chain.cycles),
         ));
-        parts.push(links(assembly, found, chain));
+        parts.push(links(found, chain));
     }
     match chains.get(MOST_CHAINS) {
         Some(next) => parts.push(format!(
             "And {}, of at most {} cycles.",
-            figures::count(chains.len() - MOST_CHAINS, "more carried chain"),
-            figures::cycles(next.cycles),
+            counted(chains.len() - MOST_CHAINS, "more carried chain"),
+            numbers::cycles(next.cycles),
         )),
         None if chains.is_empty() => parts.push("No chain is carried between iterations.".into()),
         None => {}
@@ -101,23 +99,23 @@ fn carried_chains(assembly: &AssemblyReport, found: &Loop) -> Vec<String> {
     parts
 }
 
-fn critical_path(assembly: &AssemblyReport, found: &Loop) -> Vec<String> {
+fn critical_path(found: Loop) -> Vec<String> {
     let path = &found.cost.critical_path;
     if path.links.is_empty() {
         return Vec::new();
     }
-    let cycles = figures::cycles(path.cycles);
+    let cycles = numbers::cycles(path.cycles);
     let title = format!("**Critical path** of one iteration: {cycles} cycles");
-    vec![title, links(assembly, found, path)]
+    vec![title, links(found, path)]
 }
 
-fn links(assembly: &AssemblyReport, found: &Loop, chain: &Chain) -> String {
+fn links(found: Loop, chain: &Chain) -> String {
     let links = chain.links.iter().map(|link| {
         vec![
-            facts::written_line(assembly, found, link.index).to_string(),
-            figures::latency(link.latency),
+            found.written_line(link.index).to_string(),
+            numbers::latency(link.latency),
             link.output.to_owned(),
-            figures::cell(&facts::instruction(assembly, found, link.index).costed.text),
+            tables::cell(&found.instruction(link.index).costed.text),
         ]
     });
     let mut rows = vec![header(&["line", "lat", "gives"])];
@@ -125,14 +123,14 @@ fn links(assembly: &AssemblyReport, found: &Loop, chain: &Chain) -> String {
     markdown::table(&rows)
 }
 
-fn comparison(assembly: &AssemblyReport, line: &LineContents) -> [String; 2] {
-    let loops = line.loops.iter().map(|found| {
-        let cause = facts::bound_name(assembly, found, found.cost.bottleneck);
+fn comparison(line: &LineContents) -> [String; 2] {
+    let loops = line.loops.iter().map(|&found| {
+        let cause = loops::bound_name(found, found.cost.bottleneck);
         vec![
-            found.first_line.to_string(),
-            facts::loop_cycles(assembly, found),
+            found.first_line().to_string(),
+            loops::cycles(found),
             found.body.len().to_string(),
-            if facts::has_figures(found) {
+            if found.has_figures() {
                 cause
             } else {
                 String::new()

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::figures;
-use super::loop_facts::{instruction, written_line};
-use crate::analysis::assembly::{AssemblyReport, Loop};
+use super::tables;
+use crate::analysis::Loop;
+use crate::analysis::wording::numbers;
 use crate::cpu::{Bound, Cycles};
 use crate::ide::markdown;
 use crate::source::Line;
@@ -24,7 +24,7 @@ pub(in crate::ide) struct PortTable {
     /// The least busy ports, when there is no room for them all.
     #[serde(skip)]
     ports_left_out: Vec<Port>,
-    rows: Vec<Row>,
+    rows: Vec<InstructionPorts>,
     /// The instructions of a long loop that have no row. The totals count them.
     left_out: usize,
 }
@@ -37,7 +37,7 @@ struct Port {
 }
 
 #[derive(Serialize)]
-struct Row {
+struct InstructionPorts {
     #[serde(serialize_with = "as_index")]
     line: Line,
     text: String,
@@ -48,35 +48,27 @@ struct Row {
 }
 
 impl PortTable {
-    pub fn of(
-        assembly: &AssemblyReport,
-        found: &Loop,
-        most_rows: usize,
-        most_ports: usize,
-    ) -> PortTable {
-        let cost = &found.cost;
+    pub fn of(found: Loop, most_rows: usize, most_ports: usize) -> PortTable {
+        let cost = found.cost;
         let used = (0..cost.port_totals.len()).filter(|&port| cost.port_totals[port] >= NEGLIGIBLE);
         let mut used: Vec<usize> = used.collect();
         used.sort_by_key(|&port| Reverse(rank(cost.port_totals[port])));
         let least_used = used.split_off(used.len().min(most_ports));
         used.sort_unstable();
         let port = |&port: &usize| Port {
-            name: assembly.core.ports[port].clone(),
+            name: found.code.core.ports[port].clone(),
             total: cost.port_totals[port],
             busiest: cost.busiest_ports.contains(port),
         };
         let row = |place: usize| {
-            let (step, costed) = (
-                &cost.steps[place],
-                &instruction(assembly, found, place).costed,
-            );
+            let (step, costed) = (&cost.steps[place], &found.instruction(place).costed);
             let on_port = |port: &usize| {
                 let share = step.ports.iter().find(|(used, _)| used == port);
                 share.map_or(0.0, |&(_, cycles)| cycles)
             };
-            Row {
-                line: written_line(assembly, found, place),
-                text: figures::cell(&costed.text),
+            InstructionPorts {
+                line: found.written_line(place),
+                text: tables::cell(&costed.text),
                 cycles: used.iter().map(on_port).collect(),
                 note: match () {
                     () if costed.cost.is_err() => "unknown",
@@ -101,7 +93,7 @@ impl PortTable {
         };
         let cell = |&cycles: &Cycles| match cycles {
             ..NEGLIGIBLE => "·".to_owned(),
-            _ => figures::cycles(cycles),
+            _ => numbers::cycles(cycles),
         };
         let names = self.ports.iter().map(|port| port.name.clone()).collect();
         let mut rows = vec![line("line".into(), names, String::new())];
@@ -139,7 +131,7 @@ fn rank(cycles: Cycles) -> u64 {
 }
 
 /// The places in the body that bear most on the loop's limit, in program order.
-fn telling_places(found: &Loop, most: usize) -> impl Iterator<Item = usize> {
+fn telling_places(found: Loop, most: usize) -> impl Iterator<Item = usize> {
     let weight = |&place: &usize| {
         let step = &found.cost.steps[place];
         let on_chain = step.carried && found.cost.bottleneck == Bound::Latency;

@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 
 use crate::analysis::{Analyzer, Report, Snapshot};
 use crate::ide;
-use crate::source::{Line, Position};
+use crate::source::{Freshness, Line, Position};
 
 const DOT: &str = "\
 dot:
@@ -151,7 +151,12 @@ fn a_borrowed_model_marks_every_figure() {
 #[test]
 fn stale_figures_say_so() {
     let mut sample = Sample::new("skylake", DOT);
-    sample.report.assembly.as_mut().unwrap().stale = true;
+    for unit in &mut sample.report.units {
+        unit.freshness = Freshness::Stale;
+        if let Some(code) = &mut unit.written {
+            Arc::make_mut(code).freshness = Freshness::Stale;
+        }
+    }
     let hints = sample.hints();
     assert_eq!(hints.len(), 8);
     assert!(hints.iter().all(|hint| hint.label.ends_with(" (stale)")));

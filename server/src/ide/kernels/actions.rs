@@ -29,7 +29,7 @@ pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec
     let (source, line) = (Source::new(snapshot.text.clone()), range.start.line);
     let mut actions = Vec::from_iter(unroll(&source, line));
     let is_compiled = |function: &Function| {
-        let mut kernels = report.kernels.iter();
+        let mut kernels = report.kernels();
         kernels.any(|kernel| kernel.name == source.word(function.name))
     };
     let kernel = source.functions.iter().find(|function| {

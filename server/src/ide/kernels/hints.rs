@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::by_kernel;
-use crate::analysis::kernels::{Kernel, KernelLine};
-use crate::analysis::{Caveat, Report, Snapshot};
-use crate::gpu::{Doubt, Resources, Vendor};
+use crate::analysis::{CompiledLine, Kernel, Report, Snapshot};
+use crate::gpu::{Resources, Vendor};
 use crate::ide::Hint;
-use crate::source::Line;
+use crate::source::{Certainty, Doubt, Freshness, Line, Quantity};
 
 pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
     let wanted = &snapshot.settings.hints;
-    let mut by_line: BTreeMap<Line, Vec<&Kernel>> = BTreeMap::new();
-    for kernel in by_kernel(report).map(|targets| &targets[0]) {
+    let mut by_line: BTreeMap<Line, Vec<Kernel>> = BTreeMap::new();
+    for kernel in by_kernel(report).iter().map(|targets| targets[0]) {
         by_line
             .entry(kernel.range.start.line)
             .or_default()
@@ -20,7 +19,7 @@ pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
     }
     let mut hints = Vec::new();
     for (&line, kernels) in &by_line {
-        for kernel in kernels.iter().filter(|_| wanted.kernels) {
+        for &kernel in kernels.iter().filter(|_| wanted.kernels) {
             let label = qualifier(kernel, kernels.len(), report) + &summary(kernel);
             hints.push(Hint { line, label });
         }
@@ -40,7 +39,7 @@ pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
 }
 
 /// The text of a kernel's own hint.
-pub(crate) fn summary(kernel: &Kernel) -> String {
+pub(crate) fn summary(kernel: Kernel) -> String {
     let withheld = kernel.doubts.iter().find_map(|doubt| match doubt {
         Doubt::Unresolved(names) => Some(format!("no figures: {} is undefined", names.first()?)),
         Doubt::NoImages => Some("no figures: images need a driver".to_owned()),
@@ -51,7 +50,7 @@ pub(crate) fn summary(kernel: &Kernel) -> String {
 }
 
 /// What tells a kernel's hint from others on its line, and names a target that is not the first.
-fn qualifier(kernel: &Kernel, sharing: usize, report: &Report) -> String {
+fn qualifier(kernel: Kernel, sharing: usize, report: &Report) -> String {
     let name = &kernel.name[kernel.name.find('<').unwrap_or(0)..];
     let name = (sharing > 1).then_some(name);
     let target = (report.targets.first() != Some(&kernel.target)).then_some(&*kernel.target);
@@ -61,26 +60,19 @@ fn qualifier(kernel: &Kernel, sharing: usize, report: &Report) -> String {
         .collect()
 }
 
-fn figures(kernel: &Kernel) -> String {
-    let [registers, lds, scratch] = match kernel.vendor {
+fn figures(kernel: Kernel) -> String {
+    let [registers, lds, scratch] = match kernel.usage.vendor {
         Vendor::Amd => ["VGPR", "LDS", "scratch"],
         Vendor::Nvidia => ["REG", "SMEM", "stack"],
         Vendor::Other => ["REG", "local", "private"],
     };
-    let mark = |caveat, mark| {
-        if kernel.caveats.contains(&caveat) {
-            mark
-        } else {
-            ""
-        }
-    };
-    let spills =
-        |resources: &Resources| Some(resources.vgpr_spills? + resources.sgpr_spills.unwrap_or(0));
+    let mark = |quantity| Certainty::of(quantity, &kernel.doubts).bound_mark();
     let has_spilled = kernel
+        .usage
         .saved
         .iter()
-        .chain([&kernel.resources])
-        .any(|has| spills(has) > Some(0));
+        .chain([kernel.resources])
+        .any(|has| has.spills() > Some(0));
     let most = kernel
         .resources
         .max_occupancy
@@ -94,30 +86,31 @@ fn figures(kernel: &Kernel) -> String {
             kernel,
             scratch,
             |has| has.scratch_bytes,
-            |count| mark(Caveat::Recursion, "≥").to_owned() + &bytes(count),
+            |count| mark(Quantity::Scratch).to_owned() + &bytes(count),
         ),
         figure(
             kernel,
             "occ",
             |has| has.occupancy,
-            |waves| format!("{}{waves}{most}", mark(Caveat::UpperBound, "≤")),
+            |waves| format!("{}{waves}{most}", mark(Quantity::Occupancy)),
         ),
-        figure(kernel, "spills", spills, number).filter(|_| has_spilled),
+        figure(kernel, "spills", Resources::spills, number).filter(|_| has_spilled),
         figure(kernel, "max group", |has| has.max_work_group_size, number)
-            .filter(|_| kernel.vendor == Vendor::Other),
+            .filter(|_| kernel.usage.vendor == Vendor::Other),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 /// A figure with its change since the last save: `VGPR 48 +4`.
 fn figure(
-    kernel: &Kernel,
+    kernel: Kernel,
     label: &str,
     of: impl Fn(&Resources) -> Option<u32>,
     show: impl Fn(u32) -> String,
 ) -> Option<String> {
-    let now = of(&kernel.resources)?;
+    let now = of(kernel.resources)?;
     let saved = kernel
+        .usage
         .saved
         .as_ref()
         .and_then(of)
@@ -138,8 +131,8 @@ fn bytes(count: u32) -> String {
     }
 }
 
-fn line_label(kernel: &Kernel, line: &KernelLine, is_peak: bool) -> String {
-    let kind = if kernel.vendor == Vendor::Nvidia {
+fn line_label(kernel: Kernel, line: &CompiledLine, is_peak: bool) -> String {
+    let kind = if kernel.usage.vendor == Vendor::Nvidia {
         "PTX inst"
     } else {
         "inst"
@@ -151,11 +144,12 @@ fn line_label(kernel: &Kernel, line: &KernelLine, is_peak: bool) -> String {
 }
 
 /// The sign comes first, where an editor that cuts hints short still shows it.
-fn marked(kernel: &Kernel, label: String) -> String {
-    match kernel.state() {
-        Some(state) if kernel.stale => format!("? {label} ({state})"),
-        Some(state) => format!("~ {label} ({state})"),
-        None if kernel.caveats.contains(&Caveat::Estimate) => format!("~ {label}"),
-        None => label,
+fn marked(kernel: Kernel, label: String) -> String {
+    let is_estimate = Certainty::of(Quantity::Registers, &kernel.doubts).is_estimate;
+    match kernel.freshness {
+        Freshness::Stale => format!("? {label} (stale)"),
+        Freshness::Provisional => format!("~ {label} (provisional)"),
+        Freshness::Current if is_estimate => format!("~ {label}"),
+        Freshness::Current => label,
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{by_kernel, holds_line};
-use crate::analysis::kernels::{Kernel, KernelLine, counted};
-use crate::analysis::{Caveat, Report, Snapshot};
+use super::by_kernel;
+use crate::analysis::wording::{self, counted};
+use crate::analysis::{CompiledLine, Kernel, Report, Snapshot};
 use crate::gpu::{Class, Resources, Vendor};
 use crate::ide::Hover;
 use crate::ide::markdown::{block, code, escape, table};
@@ -14,21 +14,23 @@ const MOST_INSTRUCTIONS: usize = 40;
 const MOST_KERNELS: usize = 12;
 const MOST_CALLEES: usize = 4;
 
-type Figure = fn(&Resources) -> Option<u32>;
+type Getter = fn(&Resources) -> Option<u32>;
 
 pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) -> Option<Hover> {
     let line = position.line;
-    let section = |targets: &[Kernel]| {
-        let kernel = &targets[0];
+    let section = |targets: Vec<Kernel>| {
+        let kernel = targets[0];
         if kernel.range.start.line == line {
-            return Some(kernel_section(targets));
+            return Some(kernel_section(&targets));
         }
         Some(line_section(
             kernel,
             kernel.lines.iter().find(|code| code.line == line)?,
         ))
     };
-    let here = by_kernel(report).filter(|targets| holds_line(&targets[0], line));
+    let here = by_kernel(report)
+        .into_iter()
+        .filter(|targets| targets[0].holds_line(line));
     let sections: Vec<String> = here.filter_map(section).take(MOST_KERNELS).collect();
     (!sections.is_empty()).then(|| Hover {
         range: snapshot.text.trimmed_range(line),
@@ -40,29 +42,27 @@ fn kernel_section(targets: &[Kernel]) -> String {
     let mut parts = vec![format!("**Kernel** {}", code(&targets[0].name))];
     let rows = resource_rows(targets);
     parts.extend((rows.len() > 1).then(|| table(&rows)));
-    parts.extend(targets.iter().filter_map(occupancy));
-    for remark in targets.iter().flat_map(remarks) {
+    parts.extend(targets.iter().copied().filter_map(occupancy));
+    for remark in targets.iter().copied().flat_map(remarks) {
         if !parts.contains(&remark) {
             parts.push(remark);
         }
     }
-    parts.extend(targets.iter().map(origin));
+    parts.extend(targets.iter().copied().map(origin));
     parts.join("\n\n")
 }
 
 /// A column for each target, and a row for each figure that one of them tells.
 fn resource_rows(targets: &[Kernel]) -> Vec<Vec<String>> {
     let terms = targets[0].terms();
-    let is_amd = targets[0].vendor == Vendor::Amd;
-    let figures: [(String, Figure); 10] = [
+    let is_amd = targets[0].usage.vendor == Vendor::Amd;
+    let figures: [(String, Getter); 10] = [
         (terms.registers.into(), |has| has.vgprs),
         ("AGPRs".into(), |has| has.agprs),
         ("SGPRs".into(), |has| has.sgprs),
         (format!("{}, bytes", terms.lds), |has| has.lds_bytes),
         (format!("{}, bytes", terms.scratch), |has| has.scratch_bytes),
-        (format!("{} spills", counted(1, terms.registers)), |has| {
-            has.vgpr_spills
-        }),
+        (format!("{} spills", terms.register), |has| has.vgpr_spills),
         ("SGPR spills".into(), |has| has.sgpr_spills),
         (
             if is_amd { "wave size" } else { "warp size" }.into(),
@@ -73,25 +73,21 @@ fn resource_rows(targets: &[Kernel]) -> Vec<Vec<String>> {
         }),
         ("code size, bytes".into(), |has| has.code_bytes),
     ];
-    let row = |label: &str, cell: &dyn Fn(&Kernel) -> Option<String>| {
-        let cells: Vec<Option<String>> = targets.iter().map(cell).collect();
+    let row = |label: &str, cell: &dyn Fn(Kernel) -> Option<String>| {
+        let cells: Vec<Option<String>> = targets.iter().copied().map(cell).collect();
         let is_told = cells.iter().any(Option::is_some);
         let cells = cells.into_iter().map(|cell| cell.unwrap_or("-".into()));
         is_told.then(|| std::iter::once(label.to_owned()).chain(cells).collect())
     };
     let counts = (figures.iter())
-        .map(|(label, of)| row(label, &|kernel| Some(of(&kernel.resources)?.to_string())));
+        .map(|(label, of)| row(label, &|kernel| Some(of(kernel.resources)?.to_string())));
     let header = row("", &|kernel| Some(kernel.target.clone()));
     let rows = std::iter::once(header).chain(counts);
     rows.chain([row("occupancy", &waves)]).flatten().collect()
 }
 
-fn waves(kernel: &Kernel) -> Option<String> {
-    let bound = if kernel.caveats.contains(&Caveat::UpperBound) {
-        "≤"
-    } else {
-        ""
-    };
+fn waves(kernel: Kernel) -> Option<String> {
+    let bound = kernel.occupancy().certainty.bound_mark();
     let most = kernel
         .resources
         .max_occupancy
@@ -103,8 +99,11 @@ fn waves(kernel: &Kernel) -> Option<String> {
     ))
 }
 
-fn occupancy(kernel: &Kernel) -> Option<String> {
-    let (terms, sizes) = (kernel.terms(), kernel.model.as_ref()?.work_group_sizes());
+fn occupancy(kernel: Kernel) -> Option<String> {
+    let (terms, sizes) = (
+        kernel.terms(),
+        kernel.usage.model.as_ref()?.work_group_sizes(),
+    );
     let up_to = if sizes.start() == sizes.end() {
         ""
     } else {
@@ -132,18 +131,20 @@ fn occupancy(kernel: &Kernel) -> Option<String> {
     Some(text + ".")
 }
 
-fn remarks(kernel: &Kernel) -> Vec<String> {
+fn remarks(kernel: Kernel) -> Vec<String> {
     let doubts = kernel
         .doubts
         .iter()
-        .map(|doubt| prose(&crate::analysis::wording::doubt(doubt)));
+        .map(|doubt| prose(&wording::doubt(doubt)));
     let remarks = state_remark(kernel).into_iter().chain(doubts);
     remarks.chain(callee_remark(kernel)).collect()
 }
 
 /// Compilers count only the spills of a kernel's own code.
-fn callee_remark(kernel: &Kernel) -> Option<String> {
+fn callee_remark(kernel: Kernel) -> Option<String> {
     let callees: Vec<String> = kernel
+        .usage
+        .listing
         .callees()
         .take(MOST_CALLEES)
         .map(|name| code(&name))
@@ -157,13 +158,16 @@ fn callee_remark(kernel: &Kernel) -> Option<String> {
     })
 }
 
-fn state_remark(kernel: &Kernel) -> Option<String> {
-    let reason = if kernel.stale {
+fn state_remark(kernel: Kernel) -> Option<String> {
+    let reason = if kernel.freshness.is_stale() {
         "the figures are for an older text"
     } else {
         "compiled without the file's other kernels; the whole file is still to confirm the figures"
     };
-    kernel.state().map(|state| format!("*{state}*: {reason}."))
+    kernel
+        .freshness
+        .name()
+        .map(|state| format!("*{state}*: {reason}."))
 }
 
 /// Plain text in which backticks enclose names.
@@ -180,39 +184,36 @@ fn prose(text: &str) -> String {
         .collect()
 }
 
-fn origin(kernel: &Kernel) -> String {
+fn origin(kernel: Kernel) -> String {
     let names = [
         Some(&kernel.target),
-        kernel.device.as_ref(),
-        kernel.platform.as_ref(),
-        Some(&kernel.compiler),
+        kernel.compilation.device.as_ref(),
+        kernel.compilation.platform.as_ref(),
+        Some(&kernel.compilation.compiler),
     ];
     let mut parts: Vec<String> = names
         .into_iter()
         .flatten()
         .map(|name| escape(name))
         .collect();
-    if !kernel.build_options.is_empty() {
-        parts.push(code(&kernel.build_options.join(" ")));
+    if !kernel.compilation.options.is_empty() {
+        parts.push(code(&kernel.compilation.options.join(" ")));
     }
     parts.join(" · ")
 }
 
-fn line_section(kernel: &Kernel, line: &KernelLine) -> String {
-    let rows = kernel.isa.functions().flat_map(|(_, rows)| rows);
+fn line_section(kernel: Kernel, line: &CompiledLine) -> String {
+    let rows = kernel.usage.listing.functions().flat_map(|(_, rows)| rows);
     let instructions: Vec<(Class, &str)> = rows
         .filter(|row| row.line == Some(line.line))
         .filter_map(|row| Some((row.class?, row.text)))
         .collect();
     let mut parts = vec![format!(
-        "**{} {}{}** in {} on {}: {}.",
-        line.instructions,
-        if kernel.vendor == Vendor::Nvidia {
-            "PTX "
-        } else {
-            ""
+        "**{}** in {} on {}: {}.",
+        match kernel.usage.vendor {
+            Vendor::Nvidia => counted(line.instructions, "PTX instruction"),
+            _ => counted(line.instructions, "instruction"),
         },
-        counted(line.instructions, "instructions"),
         code(&kernel.name),
         escape(&kernel.target),
         classes(kernel, &instructions)
@@ -230,12 +231,12 @@ fn line_section(kernel: &Kernel, line: &KernelLine) -> String {
     parts.join("\n\n")
 }
 
-fn classes(kernel: &Kernel, instructions: &[(Class, &str)]) -> String {
+fn classes(kernel: Kernel, instructions: &[(Class, &str)]) -> String {
     let mut counts: BTreeMap<Class, u32> = BTreeMap::new();
     for (class, _) in instructions {
         *counts.entry(*class).or_default() += 1;
     }
-    let is_amd = kernel.vendor == Vendor::Amd;
+    let is_amd = kernel.usage.vendor == Vendor::Amd;
     let part = |(class, count)| {
         let name = match class {
             Class::Vector if is_amd => "vector",
@@ -244,14 +245,14 @@ fn classes(kernel: &Kernel, instructions: &[(Class, &str)]) -> String {
             Class::Scalar => "control",
             Class::Memory => "memory",
             Class::Lds => kernel.terms().lds,
-            Class::Wait => counted(count, "waits"),
+            Class::Wait => return counted(count, "wait"),
         };
         format!("{count} {name}")
     };
     counts.into_iter().map(part).collect::<Vec<_>>().join(", ")
 }
 
-fn live_registers(kernel: &Kernel, line: &KernelLine) -> Option<String> {
+fn live_registers(kernel: Kernel, line: &CompiledLine) -> Option<String> {
     let (vgprs, peak) = (line.live_vgprs?, kernel.peak()?);
     let comparison = if peak.line == line.line {
         "the kernel's peak".to_owned()
@@ -259,7 +260,7 @@ fn live_registers(kernel: &Kernel, line: &KernelLine) -> Option<String> {
         format!("the peak is {}, at line {}", peak.live_vgprs?, peak.line)
     };
     Some(format!(
-        "{vgprs} live {} before allocation: {comparison}.",
-        counted(vgprs, "VGPRs")
+        "{} before allocation: {comparison}.",
+        counted(vgprs, "live VGPR")
     ))
 }

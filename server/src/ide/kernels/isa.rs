@@ -1,51 +1,50 @@
 //! A kernel's whole code, interleaved with its source.
 
-use super::{by_kernel, holds_line, summary};
-use crate::analysis::kernels::Kernel;
-use crate::analysis::{Report, Snapshot};
+use super::{by_kernel, summary};
+use crate::analysis::{Kernel, Report, Snapshot};
 use crate::gpu::Vendor;
 use crate::source::{Line, Text};
 
 /// The ISA of the kernel at a line, interleaved with its source. The error says why there is none.
 pub(crate) fn isa(snapshot: &Snapshot, report: &Report, line: Line) -> Result<String, String> {
-    let all: Vec<&Kernel> = by_kernel(report).map(|targets| &targets[0]).collect();
-    let distance = |kernel: &Kernel| {
+    let all: Vec<Kernel> = by_kernel(report).iter().map(|targets| targets[0]).collect();
+    let distance = |kernel: Kernel| {
         let outside = kernel
             .range
             .start
             .line
             .distance(line)
             .min(kernel.last_line.distance(line));
-        if holds_line(kernel, line) { 0 } else { outside }
+        if kernel.holds_line(line) { 0 } else { outside }
     };
-    let Some(nearest) = all.iter().copied().min_by_key(|kernel| distance(kernel)) else {
+    let Some(nearest) = all.iter().copied().min_by_key(|kernel| distance(*kernel)) else {
         return Err("no kernel of this file has compiled yet".into());
     };
     let lines = &snapshot.text;
     let kernels = all.iter().filter(|kernel| kernel.range == nearest.range);
     let listings: Result<Vec<String>, String> =
-        kernels.map(|kernel| listing(kernel, lines)).collect();
+        kernels.map(|&kernel| listing(kernel, lines)).collect();
     Ok(listings?.join("\n"))
 }
 
-fn listing(kernel: &Kernel, lines: &Text) -> Result<String, String> {
-    if kernel.isa.functions().next().is_none() {
+fn listing(kernel: Kernel, lines: &Text) -> Result<String, String> {
+    if kernel.usage.listing.functions().next().is_none() {
         return Err(format!(
             "{} gives no listing of `{}`",
             kernel.target, kernel.name
         ));
     }
-    let comment = if kernel.vendor == Vendor::Nvidia {
+    let comment = if kernel.usage.vendor == Vendor::Nvidia {
         "//"
     } else {
         ";"
     };
     let mut text = format!(
         "{comment} {} on {}, {}\n",
-        kernel.name, kernel.target, kernel.compiler
+        kernel.name, kernel.target, kernel.compilation.compiler
     );
     text += &format!("{comment} {}\n", summary(kernel));
-    for (name, rows) in kernel.isa.functions() {
+    for (name, rows) in kernel.usage.listing.functions() {
         text += &format!("\n{name}:\n");
         let mut shown = None;
         for row in rows {

@@ -11,23 +11,20 @@ pub(crate) use hints::{hints, summary};
 pub(crate) use hover::hover;
 pub(crate) use isa::isa;
 
-use crate::analysis::Report;
-use crate::analysis::kernels::Kernel;
-use crate::source::Line;
+use crate::analysis::{Kernel, Report};
 
 /// Occupancy by registers, all else equal, as (most VGPRs, occupancy) for each step.
-pub(crate) fn occupancy_steps(kernel: &Kernel) -> Vec<(u32, u32)> {
+pub(crate) fn occupancy_steps(kernel: Kernel) -> Vec<(u32, u32)> {
     kernel
+        .usage
         .model
         .as_ref()
         .map_or(Vec::new(), |model| model.steps())
 }
 
 /// Each kernel with all its targets, the first of which is the one in hints.
-fn by_kernel(report: &Report) -> impl Iterator<Item = &[Kernel]> {
-    (report.kernels).chunk_by(|left, right| left.name == right.name && left.range == right.range)
-}
-
-fn holds_line(kernel: &Kernel, line: Line) -> bool {
-    (kernel.range.start.line..=kernel.last_line).contains(&line)
+fn by_kernel(report: &Report) -> Vec<Vec<Kernel<'_>>> {
+    let kernels = Vec::from_iter(report.kernels());
+    let groups = kernels.chunk_by(|one, next| one.name == next.name && one.range == next.range);
+    groups.map(<[Kernel]>::to_vec).collect()
 }

@@ -112,7 +112,7 @@ impl Analyst {
         let wanted = jobs.len();
         jobs.retain(|job| !self.broken_jobs.contains(&job.key));
         if panicked || jobs.len() < wanted {
-            report.diagnostics.push(internal_error(&snapshot.text));
+            report.findings.push(internal_error(&snapshot.text).into());
         }
         named.extend(report.includes.iter().cloned());
         if named != self.dependencies.0 {

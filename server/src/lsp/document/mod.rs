@@ -105,8 +105,8 @@ impl Document {
 
     pub fn has_errors(&self) -> bool {
         let analysis = self.output.borrow();
-        let mut diagnostics = analysis.iter().flat_map(|it| &it.report.diagnostics);
-        diagnostics.any(|diagnostic| diagnostic.severity == Severity::Error)
+        let mut findings = analysis.iter().flat_map(|it| &it.report.findings);
+        findings.any(|finding| finding.severity == Severity::Error)
     }
 
     /// The analysis of the text as it is now or later. It waits for the quick half alone.

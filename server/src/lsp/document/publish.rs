@@ -12,8 +12,9 @@ use tower_lsp_server::ls_types::{Diagnostic, Uri};
 use super::analysis::Analysis;
 use super::input::Input;
 use super::shared::Shared;
+use crate::analysis::wording;
 use crate::lsp::capabilities::Capabilities;
-use crate::source::Code;
+use crate::source::Remedy;
 
 /// Diagnostics wait for this much quiet: a long list must not stand in front of the hints.
 const QUIET: Duration = Duration::from_millis(30);
@@ -38,14 +39,13 @@ impl Notification for Status {
 impl Status {
     fn of(analysis: &Analysis) -> Status {
         let report = &analysis.report;
-        let missing = (report.diagnostics.iter())
-            .find(|it| it.code == Code::Toolchain && it.message.contains("doctor --install"));
+        let missing = (report.findings.iter()).find(|it| it.remedy() == Some(Remedy::Install));
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
         Status {
             uri: analysis.uri.clone(),
             targets: report.targets.clone(),
             busy: analysis.awaits_hints,
-            missing_toolchain: missing.map(|diagnostic| diagnostic.message.clone()),
+            missing_toolchain: missing.map(|finding| wording::diagnostic(finding).message),
             includes: report.includes.iter().map(text).collect(),
         }
     }
@@ -105,7 +105,7 @@ async fn after_quiet(
 async fn convert(analysis: Arc<Analysis>, capabilities: Capabilities) -> Vec<Diagnostic> {
     let converted = tokio::task::spawn_blocking(move || {
         let converter = analysis.converter(capabilities);
-        let diagnostics = analysis.report.all_diagnostics(&analysis.snapshot);
+        let diagnostics = analysis.report.diagnostics();
         diagnostics
             .iter()
             .map(|it| converter.diagnostic(it))

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::writer::{Writer, marker_lines};
 use super::{MarkerEdit, MarkerStyle, Place, overwrite};
+use crate::analysis::assembly::CostedCode;
 use crate::analysis::assembly::regions::{self, written_range};
-use crate::analysis::assembly::{AssemblyReport, Loop, LoopKind};
-use crate::analysis::{Report, Snapshot};
+use crate::analysis::{Loop, Report, Snapshot, UnitKind};
 use crate::asm::markers;
 use crate::asm::program::{Origin, Program};
 use crate::asm::reader::Format;
@@ -30,11 +30,9 @@ pub(crate) fn insert(
     place: &Place,
     style: MarkerStyle,
 ) -> Result<MarkerEdit, String> {
-    let report = report
-        .assembly
-        .as_ref()
-        .ok_or("this file has no x86-64 or AArch64 assembly")?;
-    if report.stale {
+    let (whole, report) = (report, report.written_code());
+    let report = report.ok_or("this file has no x86-64 or AArch64 assembly")?;
+    if report.freshness.is_stale() {
         return Err("the file's macros could not be expanded yet; mend its errors or wait".into());
     }
     if style == MarkerStyle::Bytes && report.format.dialect == Dialect::Listing {
@@ -42,7 +40,7 @@ pub(crate) fn insert(
     }
     let lines = &snapshot.text;
     let stretch = match place {
-        Place::LoopAt(line) => loop_at(report, *line, lines)?,
+        Place::LoopAt(line) => loop_at(whole, *line, lines)?,
         Place::Selection(selection) => selected(&report.program, selection, lines)?,
     };
     let mut edit = MarkerEdit {
@@ -90,9 +88,9 @@ fn title(style: MarkerStyle, format: Format, noun: &str) -> String {
     }
 }
 
-fn loop_at(report: &AssemblyReport, line: Line, lines: &Text) -> Result<Stretch, String> {
-    let loops = report.loops.iter().filter(|it| it.kind == LoopKind::Loop);
-    let stretches = loops.flat_map(|found| stretches(&report.program, found, lines));
+fn loop_at(report: &Report, line: Line, lines: &Text) -> Result<Stretch, String> {
+    let loops = report.loops().filter(|it| it.kind == UnitKind::Loop);
+    let stretches = loops.flat_map(|found| stretches(&found.code.program, found, lines));
     let holds_line = |it: &Stretch| (it.first.start.line..=it.last.end.line).contains(&line);
     let size = |it: &Stretch| it.last.end.line.lines_below(it.first.start.line);
     stretches
@@ -104,7 +102,7 @@ fn loop_at(report: &AssemblyReport, line: Line, lines: &Text) -> Result<Stretch,
 }
 
 /// The loop as the file's top level shows it, and as the macro body that holds it whole does.
-fn stretches(program: &Program, found: &Loop, lines: &Text) -> Vec<Stretch> {
+fn stretches(program: &Program, found: Loop, lines: &Text) -> Vec<Stretch> {
     let (first, last) = (found.body[0], found.body[found.body.len() - 1]);
     let mut labels = program
         .targets(last as u32)
@@ -169,11 +167,7 @@ fn selected(
 }
 
 /// Whether markers of the style hold the stretch. Unnamed regions cannot overlap otherwise.
-fn is_marked(
-    report: &AssemblyReport,
-    stretch: &Stretch,
-    style: MarkerStyle,
-) -> Result<bool, String> {
+fn is_marked(report: &CostedCode, stretch: &Stretch, style: MarkerStyle) -> Result<bool, String> {
     let (first, last) = (*stretch.statements.start(), *stretch.statements.end());
     let mut overlapping = None;
     for region in report.marked.iter().filter(|it| it.style == style) {

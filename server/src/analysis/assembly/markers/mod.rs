@@ -12,7 +12,7 @@ pub(crate) use remove::remove;
 
 pub(crate) use crate::asm::markers::MarkerStyle;
 
-use super::{AssemblyReport, regions};
+use super::CostedCode;
 use crate::source::{Diagnostic, Line, Text, TextEdit};
 
 pub(crate) struct MarkerEdit {
@@ -29,8 +29,6 @@ pub(crate) enum Place {
     Selection(RangeInclusive<Line>),
 }
 
-pub(super) fn diagnostics(report: &AssemblyReport, lines: &Text) -> Vec<Diagnostic> {
-    let mut diagnostics = overwrite::diagnostics(&report.program, lines);
-    diagnostics.extend(regions::diagnostics(&report.marked));
-    diagnostics
+pub(super) fn diagnostics(code: &CostedCode, lines: &Text) -> Vec<Diagnostic> {
+    overwrite::diagnostics(&code.program, lines)
 }

@@ -10,7 +10,9 @@ pub(crate) fn remove(
     report: &Report,
     line: Option<Line>,
 ) -> Option<MarkerEdit> {
-    let report = report.assembly.as_ref().filter(|report| !report.stale)?;
+    let report = report
+        .written_code()
+        .filter(|code| !code.freshness.is_stale())?;
     let lines = &snapshot.text;
     let regions = report.marked.iter();
     let regions = regions.filter(|region| line.is_none_or(|line| region.lines().contains(&line)));

@@ -1,6 +1,6 @@
 //! The text of markers, in the file's own syntax, and the lines that they go on.
 
-use crate::analysis::assembly::AssemblyReport;
+use crate::analysis::assembly::CostedCode;
 use crate::asm::Syntax;
 use crate::asm::markers::{self, BEGIN_VALUE, END_VALUE, MarkerStyle};
 use crate::asm::reader::Format;
@@ -53,7 +53,7 @@ impl<'a> Writer<'a> {
         Writer { lines, indent }
     }
 
-    pub fn before(&self, start: Position, marker: &[String], report: &AssemblyReport) -> TextEdit {
+    pub fn before(&self, start: Position, marker: &[String], report: &CostedCode) -> TextEdit {
         let line_end = self.lines.line_end();
         let text = self.joined(marker) + line_end;
         let ahead = self
@@ -92,8 +92,15 @@ impl<'a> Writer<'a> {
 
     /// A marker after an alignment directive would shift the loop off its boundary. Compilers put
     /// debug directives and local labels between the two.
-    fn above_alignment(&self, label_line: Line, report: &AssemblyReport) -> Line {
-        let starts_function = |line| report.functions.iter().any(|it| it.first_line == line);
+    fn above_alignment(&self, label_line: Line, report: &CostedCode) -> Line {
+        let starts_function = |line| {
+            let mut labels = report
+                .program
+                .functions
+                .iter()
+                .map(|&it| report.program.label(it));
+            labels.any(|label| label.origin.range.start.line == line)
+        };
         let mut top = label_line;
         for line in label_line.above() {
             let (word, rest) = split_word(self.lines.line(line).trim_ascii());

@@ -13,10 +13,16 @@ fn check(name: &str, text: &str, expected: (Dialect, Syntax), extent: (u32, u32,
         text.replace('|', "\n")
     };
     let report = assembly(name, &text);
-    assert_eq!((report.format.dialect, report.format.syntax), expected);
+    assert_eq!(
+        (code(&report).format.dialect, code(&report).format.syntax),
+        expected
+    );
     assert_eq!(extents(&report), [extent], "{:?}", texts(&report));
     assert!(
-        report.instructions.iter().all(|it| it.costed.is_recognised),
+        code(&report)
+            .instructions
+            .iter()
+            .all(|it| it.costed.is_recognised),
         "{:?}",
         texts(&report)
     );
@@ -60,8 +66,8 @@ fn compiler_explorer() {
                 cmp rdi, rsi|jne .L3|ret";
     check("paste", text, (Dialect::Intel, Syntax::Intel), (2, 6, 4));
     let report = assembly("paste.s", &text.replace('|', "\n"));
-    assert!(report.format.is_listing);
-    assert_eq!(report.functions[0].name, "sum(std::vector<int> const&)");
+    assert!(code(&report).format.is_listing);
+    assert_eq!(report.units[1].name, "sum(std::vector<int> const&)");
 }
 
 #[test]
@@ -118,9 +124,9 @@ fn another_isa_gets_one_quiet_note() {
         ".L3:|lwz 9,0(3)|addi 3,3,4|add 10,10,9|bdnz .L3|blr",
     ] {
         let report = report(&snapshot("a.s", &text.replace('|', "\n")));
-        let severities: Vec<Severity> = report.diagnostics.iter().map(|it| it.severity).collect();
+        let severities: Vec<Severity> = report.diagnostics().iter().map(|it| it.severity).collect();
         assert_eq!(
-            (severities, report.assembly.is_some()),
+            (severities, report.written_code().is_some()),
             (vec![Severity::Info], false),
             "{text}"
         );
@@ -133,28 +139,31 @@ fn x86_of_32_bits_gets_one_note_and_keeps_its_loops() {
         "a.s",
         "pushl %ebx\n1: decl %ecx\njne 1b\npopl %ebx",
     ));
-    let severities: Vec<Severity> = report.diagnostics.iter().map(|it| it.severity).collect();
+    let severities: Vec<Severity> = report.diagnostics().iter().map(|it| it.severity).collect();
     assert_eq!(severities, [Severity::Info]);
-    assert_eq!(extents(&report.assembly.unwrap()), [(2, 3, 2)]);
+    assert_eq!(extents(&report), [(2, 3, 2)]);
 }
 
 #[test]
 fn settings_override_detection() {
     let mut snapshot = snapshot("a.s", "add rax, rcx; add rax, rdx");
-    assert_eq!(texts(&report(&snapshot).assembly.unwrap()).len(), 2);
+    assert_eq!(texts(&report(&snapshot)).len(), 2);
     Arc::make_mut(&mut snapshot.settings).dialect = Some(Dialect::Nasm);
-    assert_eq!(texts(&report(&snapshot).assembly.unwrap()).len(), 1);
+    assert_eq!(texts(&report(&snapshot)).len(), 1);
     snapshot.text = "nop".into();
     Arc::make_mut(&mut snapshot.settings).dialect = None;
     Arc::make_mut(&mut snapshot.settings).isa = Some(Isa::Aarch64);
-    assert_eq!(report(&snapshot).assembly.unwrap().core.isa, Isa::Aarch64);
+    assert_eq!(
+        report(&snapshot).written_code().unwrap().core.isa,
+        Isa::Aarch64
+    );
 }
 
 #[test]
 fn a_core_of_the_other_isa_gives_way_and_says_so() {
     let report = report(&snapshot("a.s", "add x0, x0, #1"));
-    let core = &report.assembly.unwrap().core;
-    let note = &report.diagnostics[0];
+    let core = &report.written_code().unwrap().core;
+    let note = &report.diagnostics()[0];
     assert_eq!((core.isa, note.code), (Isa::Aarch64, Code::Config));
     assert!(note.message.contains("icelake-server") && note.message.contains(core.name));
 }

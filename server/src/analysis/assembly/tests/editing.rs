@@ -24,13 +24,8 @@ fn an_edit_costs_only_its_own_loop_again_and_older_costs_go() {
     let mut costs = |step: u32| {
         let edited = format!("addl ${step}, %eax;").repeat(step as usize);
         let text = format!("x: decl %edi; jne x\ny: {edited} jne y\nz: incl %esi; jne z");
-        let loops = analyzer
-            .analyze(&snapshot("a.s", &text))
-            .0
-            .assembly
-            .unwrap()
-            .loops;
-        [0, 1, 2].map(|index| loops[index].cost.clone())
+        let (report, _) = analyzer.analyze(&snapshot("a.s", &text));
+        [0, 1, 2].map(|index| nth_loop(&report, index).unit.cycles.clone().unwrap().cost)
     };
     let first = costs(1);
     for step in [3, 2, 4] {
@@ -49,9 +44,9 @@ proptest! {
         edits in prop::collection::vec((any::<Index>(), 0..3usize, select(&LINES[..])), 1..8),
     ) {
         let figures = |report: Report| {
-            let assembly = report.assembly?;
-            let loops = assembly.loops.iter().map(|it| (it.cost.cycles, it.unknown_instructions));
-            Some((texts(&assembly).join(";"), extents(&assembly), Vec::from_iter(loops)))
+            report.written_code()?;
+            let loops = report.loops().map(|it| (it.cost.cycles, it.unknown_instructions()));
+            Some((texts(&report).join(";"), extents(&report), Vec::from_iter(loops)))
         };
         let (mut analyzer, mut lines) = (Analyzer::default(), LINES[..5].repeat(2));
         for (at, removed, inserted) in edits {
@@ -67,7 +62,11 @@ proptest! {
 fn the_last_expansion_follows_edits_while_nasm_runs_or_fails() {
     let text = "%macro twice 1+\n%1\n%1\n%endmacro\ntop:\ntwice imul rax, rcx\ndec edi\njnz top\n";
     let mut analyzer = Analyzer::default();
-    let state = |report: Report| report.assembly.map(|it| (it.stale, extents(&it)));
+    let state = |report: Report| {
+        report
+            .written_code()
+            .map(|it| (it.freshness.is_stale(), extents(&report)))
+    };
     let finished = analyzer.finish(&snapshot("a.asm", text), &Cancel::default());
     assert_eq!(state(finished), Some((false, vec![(5, 8, 4)])));
 
@@ -78,7 +77,7 @@ fn the_last_expansion_follows_edits_while_nasm_runs_or_fails() {
         (Some((true, vec![(7, 10, 4)])), 1)
     );
     let failed = analyzer.finish(&broken, &Cancel::default());
-    assert_eq!(failed.diagnostics[0].range.start.line.number(), 2);
+    assert_eq!(failed.diagnostics()[0].range.start.line.number(), 2);
     assert_eq!(state(failed), Some((true, vec![(7, 10, 4)])));
 }
 
@@ -88,9 +87,9 @@ fn a_text_past_the_size_limit_gets_one_diagnostic() {
         "a.s",
         &"nop\n".repeat(MAX_FILE_BYTES as usize / 4 + 1),
     ));
-    let codes: Vec<Code> = report.diagnostics.iter().map(|it| it.code).collect();
+    let codes: Vec<Code> = report.diagnostics().iter().map(|it| it.code).collect();
     assert_eq!(
-        (codes, report.assembly.is_some()),
+        (codes, report.written_code().is_some()),
         (vec![Code::Limit], false)
     );
 }

@@ -1,7 +1,6 @@
 //! Macros, constants and bytes, with no tool. `|` stands for a line end.
 
 use super::*;
-use crate::analysis::Caveat;
 use crate::source::Code;
 
 #[track_caller]
@@ -13,11 +12,10 @@ fn check(name: &str, source: &str, expected: &str) {
     ];
     snapshot.files = Arc::new(Headers(headers));
     let (report, jobs) = Analyzer::default().analyze(&snapshot);
-    let assembly = report.assembly.expect("the text is assembly");
-    assert_eq!(texts(&assembly).join("|"), expected);
+    assert_eq!(texts(&report).join("|"), expected);
     assert!(jobs.is_empty(), "it asks for a tool");
     assert!(
-        assembly
+        code(&report)
             .instructions
             .iter()
             .all(|it| it.costed.is_recognised)
@@ -143,7 +141,7 @@ fn bytes_that_control_reaches_are_decoded_and_tables_are_not() {
 #[test]
 fn an_instruction_knows_its_invocation_and_body_lines() {
     let report = assembly("a.s", ".macro m\n1: decl %edi\njne 1b\n.endm\nm\nm");
-    let origins = report.instructions.iter().map(|it| {
+    let origins = code(&report).instructions.iter().map(|it| {
         (
             it.range.start.line.index(),
             it.body_lines[0].line.index(),
@@ -156,7 +154,7 @@ fn an_instruction_knows_its_invocation_and_body_lines() {
     );
     assert_eq!(extents(&report), [(5, 5, 2), (6, 6, 2)]);
     assert_eq!(
-        report.loops[1]
+        nth_loop(&report, 1)
             .body_line
             .map(|it| (it.line.index(), it.expansion)),
         Some((1, 1))
@@ -169,7 +167,7 @@ fn a_condition_that_has_no_value_makes_an_estimate() {
         "a.s",
         "1:\n.if WIDE\nimull %eax, %eax\n.endif\ndecl %edi\njne 1b",
     );
-    assert_eq!(report.loops[0].caveats, [Caveat::Estimate]);
+    assert_eq!(caveats(nth_loop(&report, 0)), ["estimate"]);
 }
 
 #[test]
@@ -178,9 +176,9 @@ fn a_missing_include_is_named_and_its_macros_are_not() {
         "a.s",
         ".include \"mix.inc\"\n1:\nMIX %rax\ndecl %edi\njne 1b",
     ));
-    let codes: Vec<Code> = report.diagnostics.iter().map(|it| it.code).collect();
+    let codes: Vec<Code> = report.diagnostics().iter().map(|it| it.code).collect();
     assert_eq!(codes, [Code::Compiler]);
-    assert_eq!(report.assembly.unwrap().loops[0].unknown_instructions, 1);
+    assert_eq!(nth_loop(&report, 0).unknown_instructions(), 1);
 }
 
 #[test]

@@ -38,27 +38,22 @@ fn check_analysis(snapshot: &Snapshot) {
 
     assert!(
         report
-            .diagnostics
+            .diagnostics()
             .iter()
             .all(|it| it.range.end.line <= text.last_line())
     );
-    let Some(assembly) = &report.assembly else {
+    let Some(assembly) = report.written_code() else {
         return;
     };
     for placed in assembly.instructions.iter() {
         assert!(placed.range.start <= placed.range.end);
         assert!(placed.range.end.column as usize <= text.line(placed.range.end.line).len());
     }
-    for found in &assembly.loops {
-        assert!(found.first_line <= found.last_line && found.last_line <= text.last_line());
+    for found in report.loops() {
+        assert!(found.first_line() <= found.last_line && found.last_line <= text.last_line());
         assert!(found.cost.cycles.is_finite() && found.cost.steps.len() == found.body.len());
     }
-    let place = Place::LoopAt(
-        assembly
-            .loops
-            .first()
-            .map_or(Line::FIRST, |it| it.last_line),
-    );
+    let place = Place::LoopAt(report.loops().next().map_or(Line::FIRST, |it| it.last_line));
     let inserted = markers::insert(snapshot, &report, &place, MarkerStyle::Bytes);
     for edit in inserted
         .into_iter()

@@ -1,17 +1,16 @@
 //! Loops and regions. `|` stands for a line end.
 
 use super::*;
-use crate::analysis::Caveat;
-use crate::analysis::assembly::LoopKind;
+use crate::analysis::UnitKind;
 use crate::source::{Code, Line};
 
-fn read(text: &str) -> AssemblyReport {
+fn read(text: &str) -> Report {
     assembly("a.s", &text.replace('|', "\n"))
 }
 
 fn loops(text: &str) -> Vec<(u32, u32, usize)> {
     let mut report = read(text);
-    report.loops.retain(|it| it.kind == LoopKind::Loop);
+    report.units.retain(|it| it.kind == UnitKind::Loop);
     extents(&report)
 }
 
@@ -19,8 +18,8 @@ fn loops(text: &str) -> Vec<(u32, u32, usize)> {
 fn a_loop_entered_at_its_test_starts_at_its_top() {
     let report = read("jmp .L2|.L3:|incl %eax|.L2:|cmpl %eax, %edi|jg .L3|ret");
     assert_eq!(extents(&report), [(2, 6, 3)]);
-    assert_eq!(report.loops[0].label.as_deref(), Some(".L3"));
-    assert_eq!(report.loops[0].caveats, []);
+    assert_eq!(nth_loop(&report, 0).label(), Some(".L3"));
+    assert_eq!(caveats(nth_loop(&report, 0)), [""; 0]);
 }
 
 #[test]
@@ -53,10 +52,13 @@ fn a_cold_block_out_of_line_is_off_the_path() {
     let report =
         read(".L3:|testl %eax, %eax|js .L9|.L4:|decl %edi|jne .L3|ret|.L9:|negl %eax|jmp .L4");
     assert_eq!(extents(&report), [(1, 6, 4)]);
-    assert_eq!(report.loops[0].caveats, [Caveat::Branches]);
+    assert_eq!(caveats(nth_loop(&report, 0)), ["branches"]);
     let path =
         "Assumes that the branch on line 3 is not taken: 4 of the 6 instructions of the loop run.";
-    assert_eq!(report.loops[0].path.as_deref(), Some(path));
+    assert_eq!(
+        crate::analysis::wording::doubt(&nth_loop(&report, 0).doubts[0]),
+        path
+    );
 }
 
 #[test]
@@ -95,18 +97,18 @@ fn a_branch_by_a_distance_has_its_target_on_aarch64() {
         assert_eq!(loops(&text.replace("TARGET", target)), []);
     }
     let skipping = read("1:|cbz x1, .+8|add x1, x1, x2|subs x0, x0, #1|b.ne 1b");
-    assert!(skipping.loops[0].caveats.contains(&Caveat::Branches));
+    assert!(caveats(nth_loop(&skipping, 0)).contains(&"branches"));
 }
 
 #[test]
 fn a_half_typed_instruction_costs_only_itself() {
     let text = ".L1:\n imulq %rcx, %rax\n vadd %\n decl %edi\n jne .L1";
     let report = report(&snapshot("a.s", text));
-    let found = &report.assembly.as_ref().unwrap().loops[0];
-    assert_eq!((found.body.len(), found.unknown_instructions), (4, 1));
-    assert_eq!(found.caveats, [Caveat::UnknownInstruction]);
-    let [warning] = &report.diagnostics[..] else {
-        panic!("{:?}", report.diagnostics);
+    let found = nth_loop(&report, 0);
+    assert_eq!((found.body.len(), found.unknown_instructions()), (4, 1));
+    assert_eq!(caveats(found), ["unknown-instruction"]);
+    let [warning] = &report.diagnostics()[..] else {
+        panic!("{:?}", report.diagnostics());
     };
     assert_eq!(
         (warning.code, warning.range.start.line.index()),
@@ -118,8 +120,8 @@ fn a_half_typed_instruction_costs_only_itself() {
 fn a_file_without_a_loop_is_one_region() {
     let report = read("f:|imulq %rcx, %rax|call g|ret");
     assert_eq!(extents(&report), [(2, 4, 3)]);
-    assert_eq!(report.loops[0].kind, LoopKind::File);
-    assert_eq!(report.loops[0].caveats, [Caveat::Call]);
+    assert_eq!(nth_loop(&report, 0).kind, UnitKind::File);
+    assert_eq!(caveats(nth_loop(&report, 0)), ["call"]);
 }
 
 #[test]
@@ -137,7 +139,7 @@ fn markers_of_every_kind_around_one_loop_give_it_once() {
         assert_eq!(extents(&around_loop), [(3, 5, 2)], "{begin}");
         let around_block = read(&format!("nop|{begin}|incl %eax|decl %edi|{end}|ret"));
         assert_eq!(extents(&around_block), [(3, 4, 2)], "{begin}");
-        assert_eq!(around_block.loops[0].kind, LoopKind::Region);
+        assert_eq!(nth_loop(&around_block, 0).kind, UnitKind::Region);
     }
 }
 
@@ -148,15 +150,15 @@ fn named_regions_overlap() {
          # LLVM-MCA-END b|ret # no OSACA-BEGIN here",
     );
     assert_eq!(extents(&report), [(2, 4, 2), (4, 6, 2)]);
-    assert_eq!(report.loops[1].label.as_deref(), Some("b"));
+    assert_eq!(nth_loop(&report, 1).label(), Some("b"));
 }
 
 #[test]
 fn only_the_last_region_does_without_its_end() {
     let report = report(&snapshot("a.s", &"# OSACA-BEGIN\nincl %eax\n".repeat(3)));
-    let codes: Vec<Code> = report.diagnostics.iter().map(|it| it.code).collect();
+    let codes: Vec<Code> = report.diagnostics().iter().map(|it| it.code).collect();
     assert_eq!(codes, [Code::Marker; 3]);
-    assert_eq!(extents(&report.assembly.unwrap()), [(6, 6, 1)]);
+    assert_eq!(extents(&report), [(6, 6, 1)]);
 }
 
 #[test]
@@ -166,12 +168,12 @@ fn regions_past_the_limit_are_named() {
         &"# OSACA-BEGIN\nnop\n# OSACA-END\n".repeat(1100),
     ));
     let findings: Vec<_> = report
-        .diagnostics
+        .diagnostics()
         .iter()
         .map(|it| (it.code, it.range.start.line.index()))
         .collect();
     assert_eq!(findings, [(Code::Limit, 3000)]);
-    assert_eq!(report.assembly.unwrap().loops.len(), 1000);
+    assert_eq!(report.loops().count(), 1000);
 }
 
 #[test]
@@ -181,10 +183,7 @@ fn chosen_lines_are_one_more_entry() {
         "incl %eax\nincl %ecx\nincl %edx\n1:\ndecl %edi\njne 1b",
     );
     snapshot.options.lines = [0, 2].map(Line::from_index).map(|line| line..=line).into();
-    assert_eq!(
-        extents(&report(&snapshot).assembly.unwrap()),
-        [(1, 3, 2), (4, 6, 2)]
-    );
+    assert_eq!(extents(&report(&snapshot)), [(1, 3, 2), (4, 6, 2)]);
 }
 
 #[test]
@@ -196,7 +195,7 @@ fn the_marker_warning_follows_liveness() {
             marker(111),
             marker(222)
         );
-        let mut warnings = report(&snapshot("a.s", &text)).diagnostics;
+        let mut warnings = report(&snapshot("a.s", &text)).diagnostics();
         warnings.retain(|it| it.code == Code::Marker);
         warnings.pop().map(|it| it.message).unwrap_or_default()
     };
@@ -217,11 +216,11 @@ fn a_listing_that_cannot_show_its_loops_says_so() {
     assert_eq!(loops(&addressed), [(3, 4, 2)]);
     let report = report(&snapshot("a.txt", &listing("\tdec %edi|\tjne <f>")));
     assert!(
-        report.diagnostics[0]
+        report.diagnostics()[0]
             .message
             .contains("neither addresses nor machine code")
     );
-    assert_eq!(report.assembly.unwrap().loops[0].kind, LoopKind::File);
+    assert_eq!(nth_loop(&report, 0).kind, UnitKind::File);
 }
 
 #[test]
@@ -231,7 +230,7 @@ fn a_loop_s_warning_leaves_colour_codes_out() {
         "\x1b[1mtop:\x1b[0m\ndivsd %xmm1, %xmm0\njne top",
     ));
     assert_eq!(
-        report.diagnostics[0].range,
+        report.diagnostics()[0].range,
         crate::source::Range::in_line(Line::FIRST, 4, 8)
     );
 }

@@ -9,8 +9,7 @@ mod loops;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::AssemblyReport;
-use crate::analysis::{Analyzer, Report, Snapshot};
+use crate::analysis::{Analyzer, Loop, Report, Snapshot};
 use crate::source::{Files, Text};
 
 /// Includes by file name, so that no test depends on the disk.
@@ -31,29 +30,40 @@ fn snapshot(name: &str, text: &str) -> Snapshot {
 
 /// The report as it stands before any tool has run.
 fn report(snapshot: &Snapshot) -> Report {
-    let (mut report, _) = Analyzer::default().analyze(snapshot);
-    report.diagnostics = report.all_diagnostics(snapshot);
+    Analyzer::default().analyze(snapshot).0
+}
+
+fn assembly(name: &str, text: &str) -> Report {
+    let report = report(&snapshot(name, text));
+    assert!(report.written_code().is_some(), "the text is assembly");
     report
 }
 
-fn assembly(name: &str, text: &str) -> AssemblyReport {
-    report(&snapshot(name, text))
-        .assembly
-        .expect("the text is assembly")
+fn code(report: &Report) -> &super::CostedCode {
+    report.written_code().expect("the text is assembly")
 }
 
-fn texts(report: &AssemblyReport) -> Vec<&str> {
-    report
-        .instructions
-        .iter()
-        .map(|it| &*it.costed.text)
-        .collect()
+fn nth_loop(report: &Report, index: usize) -> Loop<'_> {
+    report.loops().nth(index).expect("there are so many loops")
+}
+
+fn caveats(found: Loop) -> Vec<&'static str> {
+    crate::source::Doubt::caveats(&found.doubts)
+}
+
+fn texts(report: &Report) -> Vec<&str> {
+    let instructions = code(report).instructions.iter();
+    instructions.map(|it| &*it.costed.text).collect()
 }
 
 /// Each loop's first line, last line and number of instructions, with lines from 1.
-fn extents(report: &AssemblyReport) -> Vec<(u32, u32, usize)> {
-    let loops = report.loops.iter();
-    loops
-        .map(|it| (it.first_line.number(), it.last_line.number(), it.body.len()))
-        .collect()
+fn extents(report: &Report) -> Vec<(u32, u32, usize)> {
+    let extent = |it: Loop| {
+        (
+            it.first_line().number(),
+            it.last_line.number(),
+            it.body.len(),
+        )
+    };
+    report.loops().map(extent).collect()
 }

@@ -202,6 +202,10 @@ impl Input {
             }
             Step::Assemble => ("Assembler errors are not shown", Severity::Info),
         };
+        let remedy = match &failure {
+            Failure::Missing(missing) => missing.remedy(),
+            Failure::Run(_) => None,
+        };
         let (severity, code, cause) = match failure {
             Failure::Run(RunError::Cancelled) => return None,
             Failure::Run(RunError::Limit(cause)) => (Severity::Warning, Code::Limit, cause),
@@ -209,11 +213,9 @@ impl Input {
             | Failure::Missing(Missing { reason: cause, .. }) => (severity, Code::Toolchain, cause),
         };
         let range = self.text.trimmed_range(Line::FIRST);
-        Some(Diagnostic::new(
-            range,
-            severity,
-            code,
-            format!("{lost}: {cause}."),
-        ))
+        Some(Diagnostic {
+            remedy,
+            ..Diagnostic::new(range, severity, code, format!("{lost}: {cause}."))
+        })
     }
 }

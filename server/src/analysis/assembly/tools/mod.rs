@@ -9,7 +9,7 @@ mod preprocess;
 
 use std::sync::Arc;
 
-use crate::analysis::{self, Job, Report, Snapshot, Urgency};
+use crate::analysis::{self, Finding, Job, Report, Snapshot, Urgency};
 use crate::asm::program::Program;
 use crate::asm::reader::Source;
 use crate::source::{Code, Diagnostic, Line, Text};
@@ -86,7 +86,7 @@ impl Results {
         let input = Arc::new(Input::new(snapshot, source));
         report.includes.extend(input.included.paths());
         if let Some(refusal) = &input.included.refusal {
-            report.diagnostics.push(refusal.clone());
+            report.findings.push(refusal.clone().into());
             return progress;
         }
         if preprocesses {
@@ -116,9 +116,11 @@ impl Results {
         if is_expanded && last_key != Some(input.key(Step::Assemble)) {
             progress.jobs.push(job(input, Step::Assemble));
         }
-        report
-            .diagnostics
-            .extend(diagnostics(&self.assembled, input, lines));
+        report.findings.extend(
+            diagnostics(&self.assembled, input, lines)
+                .into_iter()
+                .map(Finding::from),
+        );
     }
 
     fn preprocess(
@@ -128,9 +130,11 @@ impl Results {
         progress: &mut Progress,
         report: &mut Report,
     ) {
-        report
-            .diagnostics
-            .extend(diagnostics(&self.preprocessed, input, lines));
+        report.findings.extend(
+            diagnostics(&self.preprocessed, input, lines)
+                .into_iter()
+                .map(Finding::from),
+        );
         let current = self
             .preprocessed
             .as_ref()

@@ -1,12 +1,11 @@
-//! A compile's results, moved to the lines of the present text.
+//! A compile's results as units, moved to the lines of the present text.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::compiled::Compiled;
 use super::placement::{Placed, base_name};
-use super::{Isa, Kernel, KernelLine};
-use crate::analysis::Caveat;
+use crate::analysis::{Compilation, CompiledLine, KernelListing, ResourceUse, Unit, UnitKind};
 use crate::build::Alignment;
 use crate::build::normal;
 use crate::config::Settings;
@@ -14,16 +13,16 @@ use crate::gpu::{CompiledKernel, Doubt, PrivateVariable, Resources, SpillingLoop
 use crate::source::c::Source;
 use crate::source::{Diagnostic, Line, Range};
 
-pub(super) struct Figures<'a> {
+pub(super) struct MovedResults<'a> {
     compiled: &'a Compiled,
     source: &'a Source,
     alignment: Arc<Alignment>,
 }
 
-impl<'a> Figures<'a> {
-    pub fn new(compiled: &'a Compiled, source: &'a Source) -> Figures<'a> {
+impl<'a> MovedResults<'a> {
+    pub fn new(compiled: &'a Compiled, source: &'a Source) -> MovedResults<'a> {
         let alignment = Alignment::new(&compiled.request.input.source, source);
-        Figures {
+        MovedResults {
             compiled,
             source,
             alignment: Arc::new(alignment),
@@ -46,45 +45,48 @@ impl<'a> Figures<'a> {
     }
 
     /// A kernel whose text is gone is left out.
-    pub fn kernels(&self, settings: &Settings) -> Vec<Kernel> {
+    pub fn kernels(&self, settings: &Settings) -> Vec<Unit> {
         let kernels = self.compiled.kernels.iter();
         kernels
             .filter_map(|placed| self.kernel(placed, settings))
             .collect()
     }
 
-    fn kernel(&self, placed: &Placed, settings: &Settings) -> Option<Kernel> {
+    fn kernel(&self, placed: &Placed, settings: &Settings) -> Option<Unit> {
         let (range, last_line) = self.place(placed)?;
         let (request, build) = (&self.compiled.request, &self.compiled.build);
         let kernel = at_launch(placed, settings);
         let symbols: Vec<String> = [vec![kernel.symbol.clone()], kernel.callees].concat();
-        let mut caveats: Vec<Caveat> = kernel.doubts.iter().map(caveat).collect();
-        caveats.sort();
-        caveats.dedup();
-        Some(Kernel {
+        let resources = ResourceUse {
+            vendor: build.vendor,
+            figures: kernel.resources,
+            saved: None,
+            model: kernel.model,
+            spilling_loops: self.spilling_loops(placed),
+            private_variables: self.private_variables(&symbols),
+            listing: KernelListing {
+                build: build.clone(),
+                symbols,
+                alignment: self.alignment.clone(),
+            },
+        };
+        Some(Unit {
+            kind: UnitKind::Kernel,
             name: placed.name.clone(),
             symbol: kernel.symbol,
             range,
             last_line,
             target: request.target.to_string(),
-            compiler: build.compiler.clone(),
-            vendor: build.vendor,
-            device: build.device.clone(),
-            platform: build.platform.clone(),
-            build_options: request.input.options.arguments(),
-            resources: kernel.resources,
-            model: kernel.model,
-            caveats,
             doubts: kernel.doubts,
-            lines: self.lines(placed),
-            spilling_loops: self.spilling_loops(placed),
-            private_variables: self.private_variables(&symbols),
-            isa: Isa {
-                build: build.clone(),
-                symbols,
-                alignment: self.alignment.clone(),
+            compilation: Compilation {
+                compiler: build.compiler.clone(),
+                device: build.device.clone(),
+                platform: build.platform.clone(),
+                options: request.input.options.arguments(),
             },
-            ..Kernel::default()
+            resources: Some(Box::new(resources)),
+            lines: self.lines(placed),
+            ..Unit::default()
         })
     }
 
@@ -134,15 +136,15 @@ impl<'a> Figures<'a> {
         ))
     }
 
-    fn lines(&self, placed: &Placed) -> Vec<KernelLine> {
+    fn lines(&self, placed: &Placed) -> Vec<CompiledLine> {
         let details = self.compiled.details.get();
         let live = details.and_then(|details| details.live_vgprs.get(&placed.kernel.symbol));
         let mut lines = BTreeMap::new();
         for (old, &instructions) in &placed.instructions {
             if let Some(line) = self.alignment.line(*old) {
-                let entry = lines.entry(line).or_insert(KernelLine {
+                let entry = lines.entry(line).or_insert(CompiledLine {
                     line,
-                    ..KernelLine::default()
+                    ..CompiledLine::default()
                 });
                 entry.instructions += instructions;
                 entry.live_vgprs = entry
@@ -202,7 +204,7 @@ impl<'a> Figures<'a> {
 /// symbol; it is then known by its name, unless that is overloaded.
 pub(super) fn resources_in(
     compiled: &Compiled,
-    kernel: &Kernel,
+    kernel: &Unit,
     is_overloaded: bool,
     settings: &Settings,
 ) -> Option<Resources> {
@@ -235,13 +237,4 @@ fn at_launch(placed: &Placed, settings: &Settings) -> CompiledKernel {
         None => kernel.doubts.push(Doubt::UnknownDynamicLds),
     }
     kernel
-}
-
-fn caveat(doubt: &Doubt) -> Caveat {
-    match doubt {
-        Doubt::NoDeviceLibraries | Doubt::NoImages | Doubt::Unresolved(_) => Caveat::UnresolvedCall,
-        Doubt::Recursion(_) => Caveat::Recursion,
-        Doubt::UnknownDynamicLds => Caveat::UpperBound,
-        _ => Caveat::Estimate,
-    }
 }

@@ -1,0 +1,67 @@
+//! A program's instructions with their costs on one core. Lines are lines of the analysed file.
+
+use std::sync::Arc;
+
+use super::regions::Marked;
+use crate::asm::Unknown;
+use crate::asm::program::{Frame, Program};
+use crate::asm::reader::Format;
+use crate::cpu::{Core, InstructionCost};
+use crate::source::{Doubt, Freshness, Line, Range};
+
+#[derive(Clone)]
+pub(crate) struct CostedCode {
+    pub core: Arc<Core>,
+    /// Every instruction after macro expansion, in program order, without markers.
+    pub instructions: Arc<[Placed]>,
+    /// The code is stale while the preprocessor runs, and when it has failed.
+    pub freshness: Freshness,
+    /// Its statements are `instructions`, one for one.
+    pub(super) program: Arc<Program>,
+    pub(super) format: Format,
+    pub(super) marked: Vec<Marked>,
+}
+
+impl CostedCode {
+    /// The doubt on all of its figures, if the core has no model of its own.
+    pub fn borrowed_model(&self) -> Option<Doubt> {
+        Some(Doubt::BorrowedModel {
+            core: self.core.name,
+            lender: self.core.borrowed_from?,
+        })
+    }
+}
+
+/// An instruction and where it comes from.
+#[derive(Clone)]
+pub(crate) struct Placed {
+    /// The statement, or the outermost macro invocation or include that gives it.
+    pub range: Range,
+    /// The lines inside macro or repeat bodies that it comes through, outermost first.
+    pub body_lines: Vec<BodyLine>,
+    pub costed: Arc<Costed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BodyLine {
+    pub line: Line,
+    /// Which run through that line this is, from 0.
+    pub expansion: u32,
+}
+
+impl BodyLine {
+    pub(super) fn of(frame: &Frame) -> BodyLine {
+        BodyLine {
+            line: frame.line,
+            expansion: frame.expansion,
+        }
+    }
+}
+
+/// What follows from an instruction's text alone.
+pub(crate) struct Costed {
+    pub text: Box<str>,
+    pub cost: Result<InstructionCost, Unknown>,
+    /// It is an instruction of the ISA, though the core may lack it.
+    pub(super) is_recognised: bool,
+}

@@ -1,0 +1,182 @@
+//! What is wrong with a file, as data. `wording::diagnostic` turns it into a diagnostic.
+
+use std::path::PathBuf;
+
+use super::unit::Unit;
+use crate::asm::{Isa, Unknown};
+use crate::config::Problem;
+use crate::gpu::{Occupancy, SpillingLoop, Vendor};
+use crate::source::{Code, Diagnostic, Doubt, Freshness, Line, Note, Range, Remedy, Severity};
+
+#[derive(Clone)]
+pub(crate) struct Finding {
+    /// A range of the analysed file. A finding in a header stands at its include.
+    pub range: Range,
+    pub severity: Severity,
+    pub issue: Issue,
+}
+
+#[derive(Clone)]
+pub(crate) enum Issue {
+    /// Words that come from elsewhere, such as a compiler, and that are only passed on.
+    Message {
+        code: Code,
+        text: String,
+        notes: Vec<Note>,
+        remedy: Option<Remedy>,
+    },
+    /// A layer of the settings has a bad key or value.
+    Setting(Problem),
+    Kernel(KernelName, KernelIssue),
+    /// The busiest ports hold this loop far above its other bounds.
+    PortPressure(Box<Unit>),
+    /// A chain from iteration to iteration holds this loop far above its other bounds.
+    CarriedDependency(Box<Unit>),
+    Assembly(AssemblyIssue),
+}
+
+/// The kernel that a finding is about.
+#[derive(Clone)]
+pub(crate) struct KernelName {
+    pub name: String,
+    pub target: String,
+    pub vendor: Vendor,
+    pub freshness: Freshness,
+}
+
+#[derive(Clone)]
+pub(crate) enum KernelIssue {
+    /// It has no figures, for a reason that lies in its own code.
+    Withheld(Doubt),
+    /// It asks for a work-group of this size, which no GPU can launch.
+    OversizedGroup(u32),
+    Spills {
+        vgprs: u32,
+        sgprs: u32,
+        /// The loops that spill and their lines' text, the worst first.
+        loops: Vec<(Range, SpillingLoop)>,
+        /// The line with the most live VGPRs, and how many.
+        peak: Option<(Range, u32)>,
+    },
+    Scratch {
+        bytes: u32,
+        /// The largest first.
+        variables: Vec<ScratchVariable>,
+        callees: Vec<String>,
+    },
+    LowOccupancy {
+        waves: u32,
+        most: u32,
+        model: Option<Occupancy>,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) struct ScratchVariable {
+    pub name: String,
+    pub bytes: u32,
+    /// `None` is the analysed file.
+    pub path: Option<PathBuf>,
+    pub range: Range,
+}
+
+#[derive(Clone)]
+pub(crate) enum AssemblyIssue {
+    UnknownInstruction {
+        reason: Unknown,
+        /// For one that a macro gives: its text, and its line in the macro's body.
+        expanded: Option<(Box<str>, Line)>,
+    },
+    /// This line and `count` more have unknown instructions, which get no findings of their own.
+    MoreUnknownInstructions {
+        count: usize,
+        core: &'static str,
+    },
+    ThirtyTwoBitCode,
+    /// The file looks like code for the processor of this name.
+    OtherIsa(&'static str),
+    /// The chosen core does not run the file's ISA, so the figures are for `stand_in`.
+    CoreOfOtherIsa {
+        isa: Isa,
+        chosen: &'static str,
+        stand_in: &'static str,
+    },
+    /// The catalogue has no core of the chosen name, so the figures are for `stand_in`.
+    UnknownCore {
+        problem: String,
+        stand_in: &'static str,
+    },
+    /// Markers from here on are past this limit on regions.
+    TooManyRegions(usize),
+    RegionWithoutEnd {
+        runs_to_end_of_file: bool,
+    },
+    EndWithoutRegion,
+}
+
+impl Finding {
+    pub fn warning(range: Range, issue: Issue) -> Finding {
+        Finding {
+            range,
+            severity: Severity::Warning,
+            issue,
+        }
+    }
+
+    pub fn note(range: Range, issue: Issue) -> Finding {
+        Finding {
+            range,
+            severity: Severity::Info,
+            issue,
+        }
+    }
+
+    pub fn code(&self) -> Code {
+        match &self.issue {
+            Issue::Message { code, .. } => *code,
+            Issue::Setting(_) => Code::Config,
+            Issue::Kernel(_, issue) => match issue {
+                KernelIssue::Withheld(_) | KernelIssue::OversizedGroup(_) => Code::Compiler,
+                KernelIssue::Spills { .. } => Code::Spill,
+                KernelIssue::Scratch { .. } => Code::Scratch,
+                KernelIssue::LowOccupancy { .. } => Code::LowOccupancy,
+            },
+            Issue::PortPressure(_) => Code::PortPressure,
+            Issue::CarriedDependency(_) => Code::CarriedDependency,
+            Issue::Assembly(issue) => match issue {
+                AssemblyIssue::UnknownInstruction { .. }
+                | AssemblyIssue::MoreUnknownInstructions { .. }
+                | AssemblyIssue::ThirtyTwoBitCode => Code::UnknownInstruction,
+                AssemblyIssue::OtherIsa(_)
+                | AssemblyIssue::CoreOfOtherIsa { .. }
+                | AssemblyIssue::UnknownCore { .. } => Code::Config,
+                AssemblyIssue::TooManyRegions(_) => Code::Limit,
+                AssemblyIssue::RegionWithoutEnd { .. } | AssemblyIssue::EndWithoutRegion => {
+                    Code::Marker
+                }
+            },
+        }
+    }
+
+    pub fn remedy(&self) -> Option<Remedy> {
+        match self.issue {
+            Issue::Message { remedy, .. } => remedy,
+            _ => None,
+        }
+    }
+}
+
+impl From<Diagnostic> for Finding {
+    fn from(diagnostic: Diagnostic) -> Finding {
+        Finding {
+            range: diagnostic.range,
+            severity: diagnostic.severity,
+            issue: Issue::Message {
+                code: diagnostic.code,
+                text: diagnostic.message,
+                notes: diagnostic.notes,
+                remedy: diagnostic.remedy,
+            },
+        }
+    }
+}

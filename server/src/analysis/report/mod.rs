@@ -1,0 +1,58 @@
+//! All that is known about one file: its units, such as kernels and loops, and the findings on it.
+
+mod finding;
+mod kernel;
+mod loops;
+mod unit;
+
+use std::path::PathBuf;
+
+pub(crate) use finding::*;
+pub(crate) use kernel::Kernel;
+pub(crate) use loops::Loop;
+pub(crate) use unit::*;
+
+use super::assembly::CostedCode;
+use super::wording;
+use crate::source::Diagnostic;
+
+#[derive(Clone, Default)]
+pub(crate) struct Report {
+    /// Units of one kind are in file order. A kernel has a unit for each target, in the order of
+    /// the settings.
+    pub units: Vec<Unit>,
+    /// An error with the code `toolchain` means that the job could not be done.
+    pub findings: Vec<Finding>,
+    /// The CPU or GPUs that the figures are for.
+    pub targets: Vec<String>,
+    /// The files that this one includes, directly or not.
+    pub includes: Vec<PathBuf>,
+}
+
+impl Report {
+    /// The units that have resources.
+    pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> + Clone {
+        self.units.iter().filter_map(Kernel::of)
+    }
+
+    /// The units that have cycles.
+    pub fn loops(&self) -> impl Iterator<Item = Loop<'_>> + Clone {
+        self.units.iter().filter_map(Loop::of)
+    }
+
+    /// The instructions that are written in the file itself, if it is assembly.
+    pub fn written_code(&self) -> Option<&CostedCode> {
+        self.units.iter().find_map(|unit| unit.written.as_deref())
+    }
+
+    /// The findings in words, in file order. A file can have hundreds, so call this when they are
+    /// to be shown, and not at every key.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut diagnostics: Vec<Diagnostic> =
+            self.findings.iter().map(wording::diagnostic).collect();
+        // The expansions of a macro on one line say the same.
+        diagnostics.dedup();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.range.start);
+        diagnostics
+    }
+}

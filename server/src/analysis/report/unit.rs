@@ -1,0 +1,155 @@
+//! A unit is a part of a file that has figures. Each sort of figure is a facet, and a unit has
+//! those facets that are known for it, whatever its language.
+
+use std::sync::Arc;
+
+use crate::analysis::assembly::{BodyLine, CostedCode};
+use crate::build::Alignment;
+use crate::cpu::LoopCost;
+use crate::gpu::{
+    Build, Class, Executable, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor, demangle,
+};
+use crate::source::{Doubt, Freshness, Line, Range};
+
+#[derive(Clone, Default)]
+pub(crate) struct Unit {
+    pub kind: UnitKind,
+    /// The demangled name of a kernel or a function, a loop's label, or a region's name. It is
+    /// empty where there is none.
+    pub name: String,
+    /// A compiled unit's symbol, which tells overloads apart.
+    pub symbol: String,
+    /// The function that holds a loop.
+    pub function: Option<String>,
+    /// Where the unit is pointed at: a kernel's name, or the line of a loop's label. For one that
+    /// a macro holds whole, this is the macro's invocation.
+    pub range: Range,
+    pub last_line: Line,
+    /// The CPU or GPU that the figures are for.
+    pub target: String,
+    pub freshness: Freshness,
+    /// Why the figures are less than exact.
+    pub doubts: Vec<Doubt>,
+    pub compilation: Compilation,
+    pub resources: Option<Box<ResourceUse>>,
+    pub cycles: Option<LoopCycles>,
+    /// What a compiler made of each line.
+    pub lines: Vec<CompiledLine>,
+    /// The instructions that are written on its lines. Only the unit of a whole file has them.
+    pub written: Option<Arc<CostedCode>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum UnitKind {
+    Kernel,
+    Function,
+    /// An innermost loop.
+    Loop,
+    /// The code between markers, or that which `--lines` chooses.
+    Region,
+    /// A whole file of assembly. It has cycles only if it has no loop or region.
+    #[default]
+    File,
+}
+
+/// How a unit was compiled. All of it is empty for assembly.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Compilation {
+    /// Such as `clang 22.1.0`, or the driver and its version.
+    pub compiler: String,
+    /// The device and platform of an installed driver.
+    pub device: Option<String>,
+    pub platform: Option<String>,
+    /// The user's defines, include folders and flags, as arguments.
+    pub options: Vec<String>,
+}
+
+/// What a kernel takes of a GPU.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ResourceUse {
+    pub vendor: Vendor,
+    pub figures: Resources,
+    /// The figures at the last save, for the first target of a document that is being edited.
+    pub saved: Option<Resources>,
+    pub model: Option<Occupancy>,
+    pub spilling_loops: Vec<SpillingLoop>,
+    /// The largest first.
+    pub private_variables: Vec<PrivateVariable>,
+    pub listing: KernelListing,
+}
+
+/// What an iteration of a loop costs on a CPU.
+#[derive(Clone)]
+pub(crate) struct LoopCycles {
+    pub code: Arc<CostedCode>,
+    /// The assumed path, as indexes of the code's instructions. `cost` indexes this list.
+    pub body: Vec<usize>,
+    pub cost: Arc<LoopCost>,
+    /// The place of the loop's label, when that is inside a macro's body.
+    pub body_line: Option<BodyLine>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CompiledLine {
+    pub line: Line,
+    pub instructions: u32,
+    pub live_vgprs: Option<u32>,
+}
+
+/// The code of a kernel and of the functions that it calls.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KernelListing {
+    pub(in crate::analysis) build: Arc<Build>,
+    /// The kernel's symbol is the first.
+    pub(in crate::analysis) symbols: Vec<String>,
+    pub(in crate::analysis) alignment: Arc<Alignment>,
+}
+
+/// An instruction or a label of a listing.
+pub(crate) struct ListedStatement<'a> {
+    pub text: &'a str,
+    /// `None` is a label.
+    pub class: Option<Class>,
+    pub line: Option<Line>,
+}
+
+impl Unit {
+    pub fn first_line(&self) -> Line {
+        self.range.start.line
+    }
+
+    pub fn holds_line(&self, line: Line) -> bool {
+        (self.first_line()..=self.last_line).contains(&line)
+    }
+
+    /// The name, if it has one.
+    pub fn label(&self) -> Option<&str> {
+        Some(self.name.as_str()).filter(|name| !name.is_empty())
+    }
+}
+
+impl KernelListing {
+    pub fn executable(&self) -> Option<&Arc<Executable>> {
+        self.build.executable.as_ref()
+    }
+
+    /// Each function's name and statements, the kernel first.
+    pub fn functions(
+        &self,
+    ) -> impl Iterator<Item = (String, impl Iterator<Item = ListedStatement<'_>>)> {
+        self.symbols.iter().filter_map(|symbol| {
+            let rows = self.build.listings.get(symbol)?.rows.iter();
+            let statements = rows.map(|row| ListedStatement {
+                text: &row.text,
+                class: row.class,
+                line: row.line.and_then(|line| self.alignment.line(line)),
+            });
+            Some((demangle(symbol), statements))
+        })
+    }
+
+    /// The functions that the kernel calls and that were not inlined, directly or not.
+    pub fn callees(&self) -> impl Iterator<Item = String> {
+        self.symbols.iter().skip(1).map(|symbol| demangle(symbol))
+    }
+}

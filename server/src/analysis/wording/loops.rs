@@ -1,0 +1,131 @@
+//! What hints, hovers, the outline, the panel and the terminal say of a loop.
+
+use serde::Serialize;
+
+use super::advice::{advice, assumption};
+use super::doubts::doubt;
+use super::numbers;
+use crate::analysis::{Loop, UnitKind};
+use crate::cpu::{Bound, Cycles};
+use crate::source::Doubt;
+
+#[derive(Serialize)]
+pub(crate) struct NamedBound {
+    pub name: String,
+    pub cycles: Cycles,
+    pub limits: bool,
+}
+
+/// Such as `4.0 cy/iter, latency via ymm0 (znver3)`.
+pub(crate) fn summary(found: Loop) -> String {
+    let mut summary = format!("{} cy/iter", cycles(found));
+    if found.kind == UnitKind::File {
+        summary.push_str(" if looped");
+    }
+    if found.has_figures() {
+        summary += &match (found.cost.bottleneck, found.cost.busiest_ports.len()) {
+            // So many names would not fit a hint.
+            (Bound::Ports, ports @ 5..) => format!(", {ports} ports"),
+            (bound, _) => format!(", {}", bound_name(found, bound)),
+        };
+    }
+    let mut target = found.target.clone();
+    for doubt in &found.doubts {
+        match doubt {
+            Doubt::UnknownInstructions(count) => summary += &format!(", {count} unknown"),
+            Doubt::Call => summary += ", + call",
+            Doubt::Branches(_) => summary += ", one path",
+            Doubt::BorrowedModel { lender, .. } => target += &format!(" as {lender}"),
+            _ => {}
+        }
+    }
+    format!("{summary} ({target})")
+}
+
+/// The cycles of an iteration with their marks, such as `≥4.0`.
+pub(crate) fn cycles(found: Loop) -> String {
+    found.cycles().text(numbers::cycles)
+}
+
+pub(crate) fn bound_name(found: Loop, bound: Bound) -> String {
+    let (busiest, core) = (found.cost.busiest_ports, &found.code.core);
+    match (bound, found.cost.carried.first(), busiest.len()) {
+        (Bound::Latency, Some(chain), _) => format!("latency via {}", chain.via),
+        (Bound::Latency, None, _) => "latency".into(),
+        (Bound::FrontEnd, ..) => "front end".into(),
+        (Bound::Scheduler, ..) => "scheduler".into(),
+        (Bound::Ports, _, 0) => "ports".into(),
+        (Bound::Ports, _, 1) => format!("port {}", core.port_names(busiest)),
+        (Bound::Ports, ..) => format!("ports {}", core.port_names(busiest)),
+    }
+}
+
+/// The highest bound is the first.
+pub(crate) fn bounds(found: Loop) -> Vec<NamedBound> {
+    let cycles = found.cost.bounds;
+    let all = [
+        (Bound::Latency, cycles.latency),
+        (Bound::Ports, cycles.ports),
+        (Bound::FrontEnd, cycles.front_end),
+    ];
+    let scheduler = cycles.scheduler.map(|cycles| (Bound::Scheduler, cycles));
+    let named = |(bound, cycles)| NamedBound {
+        name: bound_name(found, bound),
+        cycles,
+        limits: bound == found.cost.bottleneck,
+    };
+    let mut bounds: Vec<NamedBound> = all.into_iter().chain(scheduler).map(named).collect();
+    bounds.sort_by(|a, b| (b.limits.cmp(&a.limits)).then(b.cycles.total_cmp(&a.cycles)));
+    bounds
+}
+
+pub(crate) fn kind_name(found: Loop) -> &'static str {
+    match found.kind {
+        UnitKind::Region => "Region",
+        UnitKind::File => "Whole file",
+        _ => "Loop",
+    }
+}
+
+/// For the start of a hover or a panel, such as `Loop .L3 in dot, lines 4-9`.
+pub(crate) fn heading(found: Loop) -> String {
+    let mut title = kind_name(found).to_owned();
+    title.extend(found.label().map(|label| format!(" {label}")));
+    title.extend(found.function.iter().map(|name| format!(" in {name}")));
+    match found.written_lines() {
+        (first, last) if first >= last => format!("{title}, line {first}"),
+        (first, last) => format!("{title}, lines {first}-{last}"),
+    }
+}
+
+/// For use within a sentence, such as "loop `.L3` in `sum`".
+pub(crate) fn loop_title(found: Loop) -> String {
+    let mut title = match found.kind {
+        UnitKind::Loop => "loop".to_owned(),
+        _ => "region".to_owned(),
+    };
+    title.extend(found.label().map(|label| format!(" `{label}`")));
+    let function = found.function.as_deref();
+    let function = function.filter(|_| function != found.label());
+    title.extend(function.map(|function| format!(" in `{function}`")));
+    title
+}
+
+pub(crate) fn advice_sentence(found: Loop) -> Option<String> {
+    let words = advice(found.cost.advice.as_ref()?, &found.code.core);
+    Some(format!("With {words}."))
+}
+
+/// A sentence for each reason that the figure is less than exact.
+pub(crate) fn doubts(found: Loop) -> Vec<String> {
+    let whole_file = (found.kind == UnitKind::File)
+        .then(|| "The file has no loop or marker, so it counts as one loop's body.".into());
+    let doubts = found.doubts.iter().map(doubt);
+    whole_file.into_iter().chain(doubts).collect()
+}
+
+pub(crate) fn assumptions(found: Loop) -> Vec<String> {
+    let own = found.cost.assumptions.iter().map(assumption);
+    let always = "Data is taken to be in the L1 cache, and branches to be predicted.";
+    own.chain([always.into()]).collect()
+}
