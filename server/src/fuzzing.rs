@@ -36,10 +36,32 @@ pub(crate) fn check(seeds: &[&str], target: impl Fn(&str)) {
         texts = seeds.to_vec();
     }
     #[cfg(fuzzing)]
-    libfuzzer::run(&texts, &pieces, &target);
+    libfuzzer::run(&texts, &pieces, &|bytes| {
+        target(&String::from_utf8_lossy(bytes))
+    });
     let mut runner = TestRunner::new(seeded());
     let result = runner.run(&mutated(&texts, pieces), |text| {
         target(&text);
+        Ok(())
+    });
+    result.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+/// Runs `target` on bytes that need not be text: random ones, and seeds with some overwritten.
+pub(crate) fn check_bytes(seeds: &[impl AsRef<[u8]>], target: impl Fn(&[u8])) {
+    #[cfg(fuzzing)]
+    libfuzzer::run(seeds, &[], &target);
+    let changes = prop::collection::vec((any::<Index>(), any::<u8>()), 1..24);
+    let seeds = Vec::from_iter(seeds.iter().map(|seed| seed.as_ref().to_vec()));
+    let damaged = (select(seeds), changes).prop_map(|(mut bytes, changes)| {
+        for (at, byte) in changes.into_iter().take(bytes.len()) {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        bytes
+    });
+    let inputs = prop_oneof![prop::collection::vec(any::<u8>(), 0..64), damaged];
+    let result = TestRunner::new(seeded()).run(&inputs, |bytes| {
+        target(&bytes);
         Ok(())
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
@@ -97,11 +119,11 @@ mod libfuzzer {
     }
 
     thread_local! {
-        static TARGET: Cell<Option<&'static dyn Fn(&str)>> = const { Cell::new(None) };
+        static TARGET: Cell<Option<&'static dyn Fn(&[u8])>> = const { Cell::new(None) };
     }
 
     /// Works in the current folder, with the flags in `LIBFUZZER_FLAGS`, and ends the process.
-    pub fn run(texts: &[&str], pieces: &[String], target: &dyn Fn(&str)) {
+    pub fn run(texts: &[impl AsRef<[u8]>], pieces: &[String], target: &dyn Fn(&[u8])) {
         fs::create_dir_all("corpus").unwrap();
         for (number, text) in texts.iter().enumerate() {
             fs::write(format!("corpus/seed-{number}"), text).unwrap();
@@ -127,7 +149,7 @@ mod libfuzzer {
     extern "C" fn one_input(start: *const u8, length: usize) -> c_int {
         // SAFETY: libFuzzer passes a buffer of that length, which is never null.
         let bytes = unsafe { std::slice::from_raw_parts(start, length) };
-        TARGET.get().unwrap()(&String::from_utf8_lossy(bytes));
+        TARGET.get().unwrap()(bytes);
         0
     }
 }

@@ -19,6 +19,17 @@ pub(crate) enum NoValue {
     Past(Limit),
 }
 
+impl NoValue {
+    /// A limit ends the reading of a line, while an unknown value only leaves a gap.
+    pub fn unless_past_limit(result: Result<i64, NoValue>) -> Result<Option<i64>, Limit> {
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(NoValue::Unknown) => Ok(None),
+            Err(NoValue::Past(limit)) => Err(limit),
+        }
+    }
+}
+
 /// The value of `text`, with `symbol` giving the values of names.
 pub(crate) fn evaluate(
     text: &str,

@@ -69,13 +69,40 @@ pub(crate) struct FormId(pub u32);
 /// What is renamed as one: all views of a register (`al`, `rax`; `d0`, `z0`) share a number, and
 /// each flag or flag group has its own. The adapter chooses the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Register(pub u8);
+pub(crate) struct Register(pub u16);
 
 impl Register {
     /// In a sum: the integer that the instruction loads or, as the result, stores.
     pub const DATA: Register = Register(247);
-    /// The top of the register stack, which takes the last eight numbers.
+    /// The top of the register stack, which takes this number and the next seven.
     pub const STACK_TOP: Register = Register(248);
+}
+
+/// A value for some of the registers. It grows as needed, as an ISA may have any number of them.
+#[derive(Clone)]
+pub(crate) struct RegisterMap<T>(Vec<Option<T>>);
+
+impl<T: Copy> RegisterMap<T> {
+    pub fn new() -> Self {
+        RegisterMap(Vec::new())
+    }
+
+    pub fn get(&self, register: Register) -> Option<T> {
+        *self.0.get(usize::from(register.0))?
+    }
+
+    pub fn set(&mut self, register: Register, value: T) {
+        let index = usize::from(register.0);
+        if index >= self.0.len() {
+            self.0.resize(index + 1, None);
+        }
+        self.0[index] = Some(value);
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Register, &mut T)> {
+        let numbered = self.0.iter_mut().zip(0..=u16::MAX);
+        numbered.filter_map(|(value, number)| Some((Register(number), value.as_mut()?)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,5 @@
 //! The limits on an assembly file. They lie well above what real files need.
 
-use crate::source::{Code, Diagnostic, MAX_FILE_BYTES, Range, Severity};
-
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 10;
 pub(crate) const MAX_MACRO_DEPTH: usize = 100;
 pub(crate) const MAX_INCLUDE_DEPTH: usize = 32;
@@ -21,34 +19,23 @@ pub(crate) enum Limit {
     Expansion,
 }
 
-impl Limit {
-    pub fn diagnostic(self, range: Range) -> Diagnostic {
-        let message = match self {
-            Limit::FileSize => format!(
-                "The file is larger than the limit of {} MiB, so it has no figures. Split it.",
-                MAX_FILE_BYTES >> 20
-            ),
-            Limit::LineLength => format!(
-                "This line is, or expands to, more than the limit of {MAX_LINE_BYTES} bytes, so \
-                 it is left out. Split it."
-            ),
-            Limit::MacroDepth => format!(
-                "Macros nest deeper here than the limit of {MAX_MACRO_DEPTH}, so this line is left \
-                 out. Look for a macro that invokes itself without end."
-            ),
-            Limit::IncludeDepth => format!(
-                "Includes nest deeper here than the limit of {MAX_INCLUDE_DEPTH}, so this line is \
-                 left out. Look for a file that includes itself."
-            ),
-            Limit::ExpressionDepth => format!(
-                "An expression nests deeper here than the limit of {MAX_EXPRESSION_DEPTH}, so this \
-                 line is left out. Simplify it."
-            ),
-            Limit::Expansion => format!(
-                "This expands past the limit of {MAX_LINE_EXPANSION} statements for a line or \
-                 {MAX_FILE_EXPANSION} for a file, so it is left out. Lower the repeat count."
-            ),
-        };
-        Diagnostic::new(range, Severity::Warning, Code::Limit, message)
+/// Keeps operands that nest without end from the instruction parsers.
+pub(super) fn check_nesting(text: &str) -> Result<(), Limit> {
+    if text.len() <= MAX_EXPRESSION_DEPTH {
+        return Ok(());
     }
+    let (mut depth, mut signs) = (0usize, 0);
+    for byte in text.bytes() {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            b'-' | b'+' | b'~' | b'!' => signs += 1,
+            b' ' | b'\t' => {}
+            _ => signs = 0,
+        }
+        if depth + signs > MAX_EXPRESSION_DEPTH {
+            return Err(Limit::ExpressionDepth);
+        }
+    }
+    Ok(())
 }

@@ -2,20 +2,24 @@
 
 use std::collections::VecDeque;
 
+use index_vec::IndexVec;
+
+use super::adapter::RegisterDuty;
 use super::flow::Flow;
 use super::graph::Edges;
-use super::instruction::{Register, Traits};
-use super::program::{Program, Target};
+use super::instruction::{Access, Register, Traits};
+use super::isas::{adapter_of, parse};
+use super::program::{Program, StatementId, Target};
 use super::text::{is_identifier_byte, runs, split_word};
-use super::{Isa, Syntax};
+use crate::config::Isa;
 
 /// Why the register's value is needed, and at which statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
-    Read(u32),
-    /// It carries an argument on AArch64.
-    Argument(u32),
-    /// It is callee-saved on x86, and the function leaves without restoring it.
+    Read(StatementId),
+    /// It may carry an argument of this call.
+    Argument(StatementId),
+    /// It is callee-saved, and the function leaves without restoring it.
     Caller,
 }
 
@@ -25,30 +29,27 @@ enum Effect {
     None,
 }
 
-/// For each statement, why the marker's register is live on entry to it.
-pub(crate) fn marker_register(program: &Program) -> Vec<Option<Need>> {
-    let count = program.statements.len() as u32;
-    let (probe, syntax) = match program.isa {
-        Isa::X86 => ("mov ebx, 1", Syntax::Intel),
-        Isa::Aarch64 => ("mov x1, #1", Syntax::Aarch64),
-    };
-    let probe = super::parse(probe, syntax).ok();
-    let register = probe.and_then(|probe| Some(probe.writes.first()?.register));
-    let effects: Vec<Effect> = (0..count).map(|it| effect(program, it, register)).collect();
+/// Says for each statement why the marker's register is live on entry to it.
+pub(crate) fn marker_register(program: &Program) -> IndexVec<StatementId, Option<Need>> {
+    let adapter = adapter_of(program.isa);
+    let move_to_it = format!("mov {}, 1", adapter.marker.register);
+    let move_to_it = parse(&move_to_it, adapter.disassembly_syntax).ok();
+    let register = move_to_it.and_then(|it| Some(it.writes.first()?.register));
+    let statements = || program.statements.indices();
+    let effects: IndexVec<StatementId, Effect> = statements()
+        .map(|it| effect(program, it, register))
+        .collect();
     let need = |effect: &Effect| match effect {
         Effect::Needs(need) => Some(*need),
         _ => None,
     };
-    let mut needs: Vec<Option<Need>> = effects.iter().map(need).collect();
-    let mut pending: VecDeque<u32> = (0..count)
-        .filter(|&it| needs[it as usize].is_some())
-        .collect();
+    let mut needs: IndexVec<StatementId, _> = effects.iter().map(need).collect();
+    let mut pending: VecDeque<_> = statements().filter(|&it| needs[it].is_some()).collect();
     let predecessors = Edges::successors(program).reversed();
     while let Some(statement) = pending.pop_front() {
         for &before in predecessors.of(statement) {
-            if needs[before as usize].is_none() && matches!(effects[before as usize], Effect::None)
-            {
-                needs[before as usize] = needs[statement as usize];
+            if needs[before].is_none() && matches!(effects[before], Effect::None) {
+                needs[before] = needs[statement];
                 pending.push_back(before);
             }
         }
@@ -56,69 +57,44 @@ pub(crate) fn marker_register(program: &Program) -> Vec<Option<Need>> {
     needs
 }
 
-/// What holds where control leaves the text that we have.
+/// Says why the register is needed where control leaves the text that we have.
 pub(crate) fn at_exit(isa: Isa) -> Option<Need> {
-    (isa == Isa::X86).then_some(Need::Caller)
+    (adapter_of(isa).marker.duty == RegisterDuty::CalleeSaved).then_some(Need::Caller)
 }
 
-fn effect(program: &Program, index: u32, register: Option<Register>) -> Effect {
-    let statement = program.statement(index);
-    let text = program.text(statement.text);
-    if names_register(text, program.isa) {
-        let Ok(instruction) = super::parse(text, statement.syntax) else {
-            return Effect::Needs(Need::Read(index));
+fn effect(program: &Program, id: StatementId, register: Option<Register>) -> Effect {
+    let marker = &adapter_of(program.isa).marker;
+    let (statement, text) = (program.statement(id), program.statement_text(id));
+    // Looking at the words first spares most instructions from being parsed.
+    let uses_it =
+        |word: &str| (marker.words_that_use_it.iter()).any(|it| word.eq_ignore_ascii_case(it));
+    if runs(text, is_identifier_byte).any(|(_, word)| uses_it(word)) {
+        let Ok(instruction) = parse(text, statement.syntax) else {
+            return Effect::Needs(Need::Read(id));
         };
         let mnemonic = split_word(text).0.to_ascii_lowercase();
         let clears = instruction.traits.contains(Traits::SAME)
             && ["xor", "sub", "eor"]
                 .iter()
                 .any(|name| mnemonic.starts_with(name));
-        if !clears
-            && instruction
-                .reads
-                .iter()
-                .any(|it| Some(it.register) == register)
-        {
-            return Effect::Needs(Need::Read(index));
+        let is_it = |access: &Access| Some(access.register) == register;
+        if !clears && instruction.reads.iter().any(is_it) {
+            return Effect::Needs(Need::Read(id));
         }
-        if instruction
-            .writes
-            .iter()
-            .any(|it| Some(it.register) == register)
-        {
+        if instruction.writes.iter().any(is_it) {
             return Effect::Overwrites;
         }
     }
-    let is_tail_call = statement.flow.jumps() && statement.target == Target::None;
-    let ends_text = statement.flow.falls_through() && statement.next.is_none();
-    match (program.isa, statement.flow) {
-        (Isa::X86, flow) if flow == Flow::Return || is_tail_call || ends_text => {
+    let flow = statement.flow;
+    let is_tail_call = flow.jumps() && statement.target == Target::None;
+    let ends_text = flow.falls_through() && statement.next.is_none();
+    match marker.duty {
+        RegisterDuty::CalleeSaved if flow == Flow::Return || is_tail_call || ends_text => {
             Effect::Needs(Need::Caller)
         }
-        (Isa::Aarch64, flow) if flow == Flow::Call || is_tail_call => {
-            Effect::Needs(Need::Argument(index))
+        RegisterDuty::Argument if flow == Flow::Call || is_tail_call => {
+            Effect::Needs(Need::Argument(id))
         }
         _ => Effect::None,
     }
-}
-
-/// Spares most instructions from being parsed. The mnemonics are those that use rbx unnamed.
-fn names_register(text: &str, isa: Isa) -> bool {
-    let names: &[&str] = match isa {
-        Isa::X86 => &[
-            "rbx",
-            "ebx",
-            "bx",
-            "bl",
-            "bh",
-            "cpuid",
-            "cmpxchg8b",
-            "cmpxchg16b",
-            "xlat",
-            "xlatb",
-        ],
-        Isa::Aarch64 => &["x1", "w1"],
-    };
-    let mut words = runs(text, is_identifier_byte);
-    words.any(|(_, word)| names.iter().any(|name| word.eq_ignore_ascii_case(name)))
 }

@@ -3,20 +3,23 @@
 //! A depth-first search finds the back edges. A header's loop is what reaches its back edges from
 //! within its subtree; it is innermost when no later header's loop has claimed any of that.
 
+use index_vec::{IndexVec, index_vec};
+
 use super::flow::Flow;
 use super::graph::Edges;
-use super::program::{Program, Target};
+use super::program::{LabelId, Program, StatementId, Target};
 
 /// Compilers set up a loop's pointers within this many instructions of it.
 const LONGEST_LEAD_IN: usize = 32;
 
+/// An innermost loop, as a cycle of the control-flow graph.
 pub(crate) struct Cycle {
     /// The statements that run on every way into the loop's first, in order, up to it.
-    pub lead_in: Vec<u32>,
+    pub lead_in: Vec<StatementId>,
     /// The label that the closing branch jumps to.
-    pub label: u32,
+    pub label: LabelId,
     /// The statements of the assumed path, from the label to the closing branch.
-    pub path: Vec<u32>,
+    pub path: Vec<StatementId>,
     /// The branches of the path at which the loop can go another way and stay in the loop.
     pub forks: Vec<Fork>,
     /// The number of instructions on all paths.
@@ -25,7 +28,7 @@ pub(crate) struct Cycle {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Fork {
-    pub statement: u32,
+    pub statement: StatementId,
     pub taken: bool,
 }
 
@@ -40,7 +43,7 @@ pub(crate) fn innermost(program: &Program) -> Vec<Cycle> {
         program,
         predecessors: successors.reversed(),
         successors,
-        claimed_by: vec![None; program.statements.len()],
+        claimed_by: index_vec![None; program.statements.len()],
         search: &search,
     };
     let by_header = search.back_edges.chunk_by(|a, b| a.header == b.header);
@@ -49,44 +52,47 @@ pub(crate) fn innermost(program: &Program) -> Vec<Cycle> {
     cycles
 }
 
+/// An edge from a loop's end, its *latch*, to the statement at which it is entered, its *header*.
 #[derive(Clone, Copy)]
 struct BackEdge {
-    header: u32,
-    latch: u32,
+    header: StatementId,
+    latch: StatementId,
 }
 
+/// The result of a depth-first search of the whole graph.
 struct Search {
     /// When each node was entered, from 1.
-    entered: Vec<u32>,
+    entered: IndexVec<StatementId, u32>,
     /// The last entry time within each node's subtree; 0 until the node is left.
-    left: Vec<u32>,
+    left: IndexVec<StatementId, u32>,
     /// Inner headers come before outer ones.
     back_edges: Vec<BackEdge>,
 }
 
 impl Search {
     fn new(successors: &Edges, count: usize) -> Search {
-        let (mut entered, mut left) = (vec![0; count], vec![0; count]);
+        let mut entered: IndexVec<StatementId, u32> = index_vec![0; count];
+        let mut left = entered.clone();
         let mut back_edges = Vec::new();
         let mut stack = Vec::new();
         let mut time = 0;
-        for root in 0..count as u32 {
-            if entered[root as usize] == 0 {
+        for root in (0..count).map(StatementId::new) {
+            if entered[root] == 0 {
                 stack.push((root, 0));
             }
             while let Some((node, cursor)) = stack.pop() {
                 if cursor == 0 {
                     time += 1;
-                    entered[node as usize] = time;
+                    entered[node] = time;
                 }
                 let Some(&next) = successors.of(node).get(cursor) else {
-                    left[node as usize] = time;
+                    left[node] = time;
                     continue;
                 };
                 stack.push((node, cursor + 1));
-                if entered[next as usize] == 0 {
+                if entered[next] == 0 {
                     stack.push((next, 0));
-                } else if left[next as usize] == 0 {
+                } else if left[next] == 0 {
                     back_edges.push(BackEdge {
                         header: next,
                         latch: node,
@@ -94,7 +100,7 @@ impl Search {
                 }
             }
         }
-        back_edges.sort_by_key(|edge| (u32::MAX - entered[edge.header as usize], edge.latch));
+        back_edges.sort_by_key(|edge| (u32::MAX - entered[edge.header], edge.latch));
         Search {
             entered,
             left,
@@ -102,9 +108,9 @@ impl Search {
         }
     }
 
-    fn is_within(&self, node: u32, root: u32) -> bool {
-        let subtree = self.entered[root as usize]..=self.left[root as usize];
-        subtree.contains(&self.entered[node as usize])
+    fn is_within(&self, node: StatementId, root: StatementId) -> bool {
+        let subtree = self.entered[root]..=self.left[root];
+        subtree.contains(&self.entered[node])
     }
 }
 
@@ -114,7 +120,7 @@ struct Finder<'a> {
     successors: Edges,
     predecessors: Edges,
     /// The header whose loop holds each node.
-    claimed_by: Vec<Option<u32>>,
+    claimed_by: IndexVec<StatementId, Option<StatementId>>,
 }
 
 impl Finder<'_> {
@@ -141,11 +147,11 @@ impl Finder<'_> {
         })
     }
 
-    /// It reaches back to where ways join, or to a call or another loop.
-    fn lead_in(&self, header: u32) -> Vec<u32> {
-        let only_way_to = |&node: &u32| {
+    /// The lead-in reaches back to where ways join, or to a call or another loop.
+    fn lead_in(&self, header: StatementId) -> Vec<StatementId> {
+        let only_way_to = |&node: &StatementId| {
             let ways = self.predecessors.of(node).iter().copied();
-            let mut ways = ways.filter(|&from| self.claimed_by[from as usize] != Some(header));
+            let mut ways = ways.filter(|&from| self.claimed_by[from] != Some(header));
             let from = ways.next().filter(|_| ways.next().is_none())?;
             let flow = self.program.statement(from).flow;
             let closes_loop =
@@ -153,13 +159,13 @@ impl Finder<'_> {
             (flow != Flow::Call && !closes_loop).then_some(from)
         };
         let backwards = std::iter::successors(only_way_to(&header), only_way_to);
-        let mut statements: Vec<u32> = backwards.take(LONGEST_LEAD_IN).collect();
+        let mut statements: Vec<StatementId> = backwards.take(LONGEST_LEAD_IN).collect();
         statements.reverse();
         statements
     }
 
     /// Where two labels in a row start an outer and an inner loop, the latches of the inner one.
-    fn inner_latches(&self, back_edges: &[BackEdge]) -> Vec<u32> {
+    fn inner_latches(&self, back_edges: &[BackEdge]) -> Vec<StatementId> {
         let target = |edge: &BackEdge| self.program.statement(edge.latch).target;
         let from_above = back_edges[0].latch < back_edges[0].header;
         let is_outer = |edge: &&BackEdge| match (target(edge), target(&back_edges[0])) {
@@ -171,14 +177,14 @@ impl Finder<'_> {
     }
 
     /// Claims a header's loop and gives its size, unless it holds another loop.
-    fn claim(&mut self, header: u32, mut pending: Vec<u32>) -> Option<usize> {
-        self.claimed_by[header as usize] = Some(header);
+    fn claim(&mut self, header: StatementId, mut pending: Vec<StatementId>) -> Option<usize> {
+        self.claimed_by[header] = Some(header);
         let mut size = 1;
         while let Some(node) = pending.pop() {
-            match self.claimed_by[node as usize] {
+            match self.claimed_by[node] {
                 Some(owner) if owner == header => continue,
                 Some(_) => return None,
-                None => self.claimed_by[node as usize] = Some(header),
+                None => self.claimed_by[node] = Some(header),
             }
             size += 1;
             let predecessors = self.predecessors.of(node).iter();
@@ -189,13 +195,13 @@ impl Finder<'_> {
 
     /// Compilers lay out the likely path as the fall-through, so a branch is taken only when the
     /// loop would otherwise end.
-    fn assumed_path(&self, header: u32) -> (Vec<u32>, Vec<Fork>) {
+    fn assumed_path(&self, header: StatementId) -> (Vec<StatementId>, Vec<Fork>) {
         let (mut path, mut forks) = (Vec::new(), Vec::new());
         let mut node = header;
         loop {
             path.push(node);
             let ways = self.successors.of(node).iter().copied();
-            let mut ways = ways.filter(|&to| self.claimed_by[to as usize] == Some(header));
+            let mut ways = ways.filter(|&to| self.claimed_by[to] == Some(header));
             let next = ways.next().unwrap_or(header);
             if ways.any(|other| other != next) {
                 forks.push(Fork {

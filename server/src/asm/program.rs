@@ -2,9 +2,23 @@
 
 use std::path::PathBuf;
 
+use index_vec::{IndexVec, define_index_type};
+
 use super::flow::Flow;
+use super::problem::{Problem, ProblemKind};
+use super::source_map::{Location, LocationId, SourceMap};
 use super::{Isa, Syntax};
-use crate::source::{Diagnostic, Line, Range};
+use crate::source::{Line, Range};
+
+define_index_type! {
+    /// As a *position*, it means the gap before that statement, and may be one past the last.
+    pub(crate) struct StatementId = u32;
+}
+define_index_type! { pub(crate) struct LabelId = u32; }
+define_index_type! { pub(crate) struct FunctionId = u32; }
+define_index_type! { pub(crate) struct JumpTableId = u32; }
+define_index_type! { pub(crate) struct FrameId = u32; }
+define_index_type! { pub(crate) struct SectionId = u32; }
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -12,79 +26,88 @@ pub(crate) struct Program {
     /// All instruction texts and label names, which spans point into.
     pub texts: String,
     /// The instructions in the order of the source, without markers.
-    pub statements: Vec<Statement>,
-    pub labels: Vec<Label>,
-    /// Each jump table's labels.
-    pub tables: Vec<Vec<u32>>,
-    /// The labels that start functions, in order.
-    pub functions: Vec<u32>,
+    pub statements: IndexVec<StatementId, Statement>,
+    pub labels: IndexVec<LabelId, Label>,
+    pub jump_tables: IndexVec<JumpTableId, Vec<LabelId>>,
+    /// The label that starts each function, in the order of the source.
+    pub functions: IndexVec<FunctionId, LabelId>,
     pub markers: Vec<ByteMarker>,
-    pub frames: Vec<Frame>,
+    pub frames: IndexVec<FrameId, Frame>,
+    pub source_map: SourceMap,
     /// The files that were included, or looked for.
     pub includes: Vec<PathBuf>,
-    pub diagnostics: Vec<Diagnostic>,
+    pub problems: Vec<Problem>,
     /// Definitions are missing, so a name that is no instruction may well be a macro.
     pub lacks_definitions: bool,
     /// Only the real preprocessor can expand this text.
     pub needs_preprocessor: bool,
 }
 
+/// A stretch of `Program::texts`, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Span {
     pub start: u32,
     pub end: u32,
 }
 
+/// The place in the analysed text that gives a statement or a label.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Origin {
     /// The statement, or the outermost invocation, repeat or include that gives it.
     pub range: Range,
-    /// The innermost body line that it comes through.
-    pub frame: Option<u32>,
+    /// The innermost line of a macro or repeat body that it comes through.
+    pub frame: Option<FrameId>,
 }
 
-/// One run through a line of a macro or repeat body.
+/// One run through a line of a macro or repeat body. Like the frames of a call stack, the frames
+/// of nested macros form a chain.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
-    pub parent: Option<u32>,
+    pub parent: Option<FrameId>,
     pub line: Line,
     /// Which run through that line this is, from 0.
     pub expansion: u32,
 }
 
+/// One instruction, after expansion.
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
     pub text: Span,
     pub syntax: Syntax,
     pub origin: Origin,
+    /// The source line that it was made from, if the text says so.
+    pub location: Option<LocationId>,
+    /// Only listings and binaries have addresses.
+    pub address: Option<u64>,
     pub flow: Flow,
-    pub section: u32,
+    pub section: SectionId,
     /// The statement that control falls through to.
-    pub next: Option<u32>,
+    pub next: Option<StatementId>,
     pub target: Target,
     /// Something just before it could not be evaluated, so instructions may be missing here.
     pub doubtful: bool,
 }
 
+/// Where a jump or a branch goes, as far as that is within the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     None,
-    Label(u32),
-    Table(u32),
+    Label(LabelId),
+    Table(JumpTableId),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Label {
-    /// With its scope, for a local label of NASM.
+    /// A local label of NASM has the name of the label above it, its scope, in front.
     pub name: Span,
-    /// The bytes of `name` that are its scope.
+    /// How many bytes of `name` are its scope.
     pub scope_length: u32,
     pub origin: Origin,
-    pub section: u32,
-    /// The number of statements before it.
-    pub position: u32,
-    /// The instruction that it names.
-    pub statement: Option<u32>,
+    pub section: SectionId,
+    /// The first statement after it, in whatever section.
+    pub position: StatementId,
+    /// The instruction that it names, which is the next one in its own section.
+    pub statement: Option<StatementId>,
 }
 
 /// A marker that is made of instructions.
@@ -94,10 +117,21 @@ pub(crate) struct ByteMarker {
     /// The origins of its `mov` and of its last byte.
     pub first: Origin,
     pub last: Origin,
-    /// The number of statements before it.
-    pub position: u32,
+    /// The first statement after it.
+    pub position: StatementId,
     /// MSVC's markers overwrite no register.
     pub overwrites_register: bool,
+}
+
+impl StatementId {
+    pub fn previous(self) -> Option<StatementId> {
+        self.index().checked_sub(1).map(StatementId::new)
+    }
+
+    /// Gives every statement from this one up to, but not with, `end`.
+    pub fn until(self, end: StatementId) -> impl DoubleEndedIterator<Item = StatementId> + Clone {
+        (self.index()..end.index()).map(StatementId::new)
+    }
 }
 
 impl Program {
@@ -105,14 +139,15 @@ impl Program {
         Program {
             isa,
             texts: String::new(),
-            statements: Vec::new(),
-            labels: Vec::new(),
-            tables: Vec::new(),
-            functions: Vec::new(),
+            statements: IndexVec::new(),
+            labels: IndexVec::new(),
+            jump_tables: IndexVec::new(),
+            functions: IndexVec::new(),
             markers: Vec::new(),
-            frames: Vec::new(),
+            frames: IndexVec::new(),
+            source_map: SourceMap::default(),
             includes: Vec::new(),
-            diagnostics: Vec::new(),
+            problems: Vec::new(),
             lacks_definitions: false,
             needs_preprocessor: false,
         }
@@ -122,57 +157,72 @@ impl Program {
         &self.texts[span.start as usize..span.end as usize]
     }
 
-    pub fn statement(&self, index: u32) -> &Statement {
-        &self.statements[index as usize]
+    pub fn statement(&self, id: StatementId) -> &Statement {
+        &self.statements[id]
     }
 
-    pub fn label(&self, index: u32) -> &Label {
-        &self.labels[index as usize]
+    pub fn statement_text(&self, id: StatementId) -> &str {
+        self.text(self.statements[id].text)
     }
 
-    /// A label's name as it is written.
-    pub fn label_name(&self, index: u32) -> &str {
-        let label = self.label(index);
+    pub fn label(&self, id: LabelId) -> &Label {
+        &self.labels[id]
+    }
+
+    /// Gives a label's name as it is written, without its scope.
+    pub fn label_name(&self, id: LabelId) -> &str {
+        let label = self.label(id);
         &self.text(label.name)[label.scope_length as usize..]
     }
 
-    /// The labels that a statement may jump to.
-    pub fn targets(&self, index: u32) -> &[u32] {
-        match &self.statement(index).target {
+    /// Gives the labels that a statement may jump to.
+    pub fn targets(&self, id: StatementId) -> &[LabelId] {
+        match &self.statement(id).target {
             Target::None => &[],
             Target::Label(label) => std::slice::from_ref(label),
-            Target::Table(table) => &self.tables[*table as usize],
+            Target::Table(table) => &self.jump_tables[*table],
         }
     }
 
-    /// Where control may go from a statement, the fall-through first.
-    pub fn successors(&self, index: u32) -> impl Iterator<Item = u32> {
-        let jumps = self.targets(index).iter();
+    /// Gives the statements that may run after one, the fall-through first.
+    pub fn successors(&self, id: StatementId) -> impl Iterator<Item = StatementId> {
+        let jumps = self.targets(id).iter();
         let jumps = jumps.filter_map(|&label| self.label(label).statement);
-        self.statement(index).next.into_iter().chain(jumps)
+        self.statement(id).next.into_iter().chain(jumps)
     }
 
-    /// The place in `functions` of the function that holds a statement.
-    pub fn function_of(&self, statement: u32) -> Option<usize> {
-        let starts_by = |&label: &u32| self.label(label).position <= statement;
-        self.functions.partition_point(starts_by).checked_sub(1)
+    pub fn function_of(&self, statement: StatementId) -> Option<FunctionId> {
+        let starts_by = |&label: &LabelId| self.label(label).position <= statement;
+        let count = self.functions.raw.partition_point(starts_by);
+        count.checked_sub(1).map(FunctionId::new)
     }
 
-    /// The body lines that an origin comes through, innermost first.
+    /// Gives the position at which a function starts, or the program's end past the last function.
+    pub fn function_start(&self, id: FunctionId) -> StatementId {
+        let label = self.functions.get(id);
+        label.map_or(self.statements.next_idx(), |&it| self.label(it).position)
+    }
+
+    /// Gives the source line of a statement, and then the calls that it was inlined at.
+    pub fn inline_stack(&self, id: StatementId) -> impl Iterator<Item = &Location> {
+        self.source_map.inline_stack(self.statement(id).location)
+    }
+
+    /// Gives the body lines that an origin comes through, the innermost first.
     pub fn frames_of(&self, origin: Origin) -> impl Iterator<Item = &Frame> {
-        let frame = |index: Option<u32>| Some(&self.frames[index? as usize]);
+        let frame = |id: Option<FrameId>| Some(&self.frames[id?]);
         std::iter::successors(frame(origin.frame), move |inner| frame(inner.parent))
     }
 
-    /// The innermost line of the file that an origin comes through.
+    /// Gives the innermost line of the file that an origin comes through.
     pub fn written_line(&self, origin: Origin) -> Line {
         let innermost = self.frames_of(origin).next();
         innermost.map_or(origin.range.start.line, |frame| frame.line)
     }
 
-    /// A label for a jump's target that the text gives none. It comes after all others, whatever
-    /// its position.
-    pub fn add_label(&mut self, name: Span, statement: u32) -> u32 {
+    /// Adds a label for a jump's target that has none in the text. It comes after all other labels,
+    /// whatever its position.
+    pub(super) fn add_label(&mut self, name: Span, statement: StatementId) -> LabelId {
         let Statement {
             origin, section, ..
         } = *self.statement(statement);
@@ -183,8 +233,17 @@ impl Program {
             section,
             position: statement,
             statement: Some(statement),
-        });
-        self.labels.len() as u32 - 1
+        })
+    }
+
+    pub(super) fn add_problem(&mut self, range: Range, kind: ProblemKind) {
+        self.problems.push(Problem { range, kind });
+    }
+
+    /// Notes that the text can be read only roughly until the real preprocessor has run.
+    pub(super) fn ask_for_preprocessor(&mut self) {
+        self.needs_preprocessor = true;
+        self.lacks_definitions = true;
     }
 
     /// Moves everything to the lines that it has after an edit.
@@ -194,8 +253,8 @@ impl Program {
         let markers = self.markers.iter_mut();
         let markers = markers.flat_map(|it| [&mut it.first, &mut it.last]);
         let origins = statements.chain(labels).chain(markers);
-        let diagnostics = self.diagnostics.iter_mut().map(|it| &mut it.range);
-        for range in origins.map(|it| &mut it.range).chain(diagnostics) {
+        let problems = self.problems.iter_mut().map(|it| &mut it.range);
+        for range in origins.map(|it| &mut it.range).chain(problems) {
             range.start.line = moved(range.start.line);
             range.end.line = moved(range.end.line);
         }

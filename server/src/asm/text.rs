@@ -70,6 +70,12 @@ pub(crate) fn runs(
     })
 }
 
+/// Gives a word without the digits at its end, and says whether it had any: `xmm` for `xmm3`.
+pub(crate) fn split_register_number(word: &str) -> (&str, bool) {
+    let letters = word.trim_end_matches(|it: char| it.is_ascii_digit());
+    (letters, letters.len() < word.len())
+}
+
 pub(crate) fn starts_with_digit(text: &str) -> bool {
     text.as_bytes().first().is_some_and(u8::is_ascii_digit)
 }
@@ -90,6 +96,26 @@ pub(crate) fn unquote(text: &str) -> &str {
     match text.as_bytes() {
         [b'"', .., b'"'] | [b'\'', .., b'\''] | [b'<', .., b'>'] => &text[1..text.len() - 1],
         _ => text,
+    }
+}
+
+/// Undoes the escapes that compilers write in a file's name: `\\`, `\"` and octal bytes.
+pub(crate) fn unescaped(text: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
+    loop {
+        let (byte, after) = match rest {
+            [] => return String::from_utf8_lossy(&bytes).into_owned(),
+            [
+                b'\\',
+                a @ b'0'..=b'3',
+                b @ b'0'..=b'7',
+                c @ b'0'..=b'7',
+                after @ ..,
+            ] => ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), after),
+            [b'\\', byte, after @ ..] | [byte, after @ ..] => (*byte, after),
+        };
+        bytes.push(byte);
+        rest = after;
     }
 }
 

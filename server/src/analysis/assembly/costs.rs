@@ -84,8 +84,8 @@ fn instructions(
     earlier: &[Placed],
 ) -> Arc<[Placed]> {
     let (new, old) = (
-        &program.statements[..],
-        &earlier_program.statements[..earlier.len()],
+        &program.statements.raw[..],
+        &earlier_program.statements.raw[..earlier.len()],
     );
     let is_same = |&(a, b): &(&Statement, &Statement)| key(program, a) == key(earlier_program, b);
     let before = new.iter().zip(old).take_while(is_same).count();

@@ -4,6 +4,7 @@ mod code;
 mod costs;
 mod line_cost;
 pub(crate) mod markers;
+
 mod regions;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub(super) use warnings::of_loop as loop_warning;
 use super::{AssemblyIssue, Finding, Issue, Job, Report, Snapshot};
 use crate::asm::Isa;
 use crate::asm::limits::Limit;
+use crate::asm::problem::ProblemKind;
 use crate::asm::reader::{self, Source};
 use crate::cpu::{self, Core};
 use crate::source::{Code, Diagnostic, Freshness, Line, MAX_FILE_BYTES, Range, Severity, Text};
@@ -45,9 +47,8 @@ pub(super) struct Analyzer {
 impl Analyzer {
     pub fn analyze(&mut self, snapshot: &Snapshot, report: &mut Report) -> Vec<Job> {
         if snapshot.text.len() as u64 > MAX_FILE_BYTES {
-            report
-                .findings
-                .push(Limit::FileSize.diagnostic(Range::default()).into());
+            let issue = Issue::Reading(ProblemKind::PastLimit(Limit::FileSize));
+            (report.findings).push(Finding::warning(Range::default(), issue));
             return Vec::new();
         }
         let text = with_plain_blanks(&snapshot.text);
@@ -124,10 +125,11 @@ impl Analyzer {
 fn add_findings(code: &CostedCode, text: &Text, findings: &mut Vec<Finding>) {
     // Where a tool has spoken of a line, our own word on the same fault adds nothing.
     let from_tools = findings.len();
-    for diagnostic in code.program.diagnostics.iter().take(MAX_READER_DIAGNOSTICS) {
-        let repeats = |it: &Finding| (it.range, it.code()) == (diagnostic.range, diagnostic.code);
+    for problem in code.program.problems.iter().take(MAX_READER_DIAGNOSTICS) {
+        let finding = Finding::from(problem.clone());
+        let repeats = |it: &Finding| (it.range, it.code()) == (finding.range, finding.code());
         if !findings[..from_tools].iter().any(repeats) {
-            findings.push(diagnostic.clone().into());
+            findings.push(finding);
         }
     }
     findings.extend(unknown::findings(code));

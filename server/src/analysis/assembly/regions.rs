@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use crate::asm::markers::{self, MarkerStyle};
-use crate::asm::program::{Origin, Program};
+use crate::asm::program::{Origin, Program, StatementId};
 use crate::source::{Line, Position, Range, Text};
 
 /// These keep the work linear in the size of the file, as named regions may overlap.
@@ -28,7 +28,7 @@ pub(super) struct Marker {
     /// Where it is written, which for one in a macro is the body.
     pub range: Range,
     /// The number of statements before a byte marker.
-    pub position: Option<u32>,
+    pub position: Option<StatementId>,
 }
 
 impl Marked {
@@ -50,12 +50,13 @@ impl Marked {
         };
         if let Some(first) = begin.position {
             let end = self.end.and_then(|end| end.position);
-            return (first as usize..end.map_or(program.statements.len(), |it| it as usize))
+            return (first.index()..end.map_or(program.statements.len(), StatementId::index))
                 .collect();
         }
         let before = |at: Position| {
             program
                 .statements
+                .raw
                 .partition_point(|it| it.origin.range.start < at)
         };
         let end = self

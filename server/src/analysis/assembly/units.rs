@@ -11,7 +11,7 @@ use super::regions;
 use crate::analysis::{LoopCycles, Unit, UnitKind};
 use crate::asm::flow::Flow;
 use crate::asm::loops::{self, Cycle};
-use crate::asm::program::Program;
+use crate::asm::program::{Program, StatementId};
 use crate::source::{AssumedPath, Doubt, Line, Text, Turn};
 
 pub(super) struct UnitBuilder<'a> {
@@ -48,7 +48,7 @@ impl UnitBuilder<'_> {
     fn functions(&self) -> impl Iterator<Item = Unit> {
         let program = &*self.code.program;
         let starts = (program.functions.iter()).map(|&it| program.label(it).position);
-        let ends = starts.skip(1).chain([program.statements.len() as u32]);
+        let ends = starts.skip(1).chain([program.statements.next_idx()]);
         (program.functions.iter().zip(ends)).map(move |(&label, end)| {
             let first_line = program.label(label).origin.range.start.line;
             let last_line = program.statement(end - 1).origin.range.start.line;
@@ -90,7 +90,7 @@ impl UnitBuilder<'_> {
         let program = &*self.code.program;
         let origin = program.label(cycle.label).origin;
         let [lead_in, body] = [&cycle.lead_in, &cycle.path]
-            .map(|it| Vec::from_iter(it.iter().map(|&index| index as usize)));
+            .map(|it| Vec::from_iter(it.iter().map(|&index| index.index())));
         let path = (!cycle.forks.is_empty()).then(|| assumed_path(program, cycle));
         let mut unit = self.costed(UnitKind::Loop, &lead_in, body, path);
         unit.name = program.label_name(cycle.label).into();
@@ -136,7 +136,7 @@ impl UnitBuilder<'_> {
         ];
         let (first, last) = extent(&body);
         let line = |index: usize| program.statements[index].origin.range.start.line;
-        let function = program.function_of(first as u32);
+        let function = program.function_of(StatementId::new(first));
         Unit {
             function: function.map(|it| program.label_name(program.functions[it]).into()),
             doubts: doubts.into_iter().flatten().collect(),

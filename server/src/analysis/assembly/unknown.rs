@@ -13,7 +13,7 @@ pub(super) fn is_mostly_unrecognised(code: &CostedCode) -> bool {
     let recognised = instructions.iter().filter(|it| it.costed.is_recognised);
     let third = instructions.len().div_ceil(3);
     !program.lacks_definitions
-        && program.diagnostics.is_empty()
+        && program.problems.is_empty()
         && instructions.len() >= 10
         && recognised.take(third).count() < third
 }

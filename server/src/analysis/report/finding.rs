@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::unit::Unit;
+use crate::asm::problem::{self, ProblemKind};
 use crate::asm::{Isa, Unknown};
 use crate::config::Problem;
 use crate::gpu::{Occupancy, SpillingLoop, Vendor};
@@ -33,6 +34,8 @@ pub(crate) enum Issue {
     /// A chain from iteration to iteration holds this loop far above its other bounds.
     CarriedDependency(Box<Unit>),
     Assembly(AssemblyIssue),
+    /// Part of an assembly text could not be read.
+    Reading(ProblemKind),
 }
 
 /// The kernel that a finding is about.
@@ -143,6 +146,11 @@ impl Finding {
             },
             Issue::PortPressure(_) => Code::PortPressure,
             Issue::CarriedDependency(_) => Code::CarriedDependency,
+            Issue::Reading(problem) => match problem {
+                ProblemKind::PastLimit(_) | ProblemKind::UnreadableInclude { .. } => Code::Limit,
+                ProblemKind::MissingInclude { .. } | ProblemKind::UnendedBlock => Code::Compiler,
+                ProblemKind::JumpWithoutAddress => Code::Config,
+            },
             Issue::Assembly(issue) => match issue {
                 AssemblyIssue::UnknownInstruction { .. }
                 | AssemblyIssue::MoreUnknownInstructions { .. }
@@ -162,6 +170,15 @@ impl Finding {
         match self.issue {
             Issue::Message { remedy, .. } => remedy,
             _ => None,
+        }
+    }
+}
+
+impl From<problem::Problem> for Finding {
+    fn from(problem::Problem { range, kind }: problem::Problem) -> Finding {
+        match kind {
+            ProblemKind::JumpWithoutAddress => Finding::note(range, Issue::Reading(kind)),
+            _ => Finding::warning(range, Issue::Reading(kind)),
         }
     }
 }

@@ -8,6 +8,7 @@ mod kernel_findings;
 mod loop_findings;
 pub(crate) mod loops;
 pub(crate) mod numbers;
+mod reader_problems;
 mod resources;
 mod terms;
 

@@ -77,7 +77,7 @@ impl Name {
             "p" | "pn" => FIRST_PREDICATE,
             _ => FIRST_VECTOR,
         };
-        (!self.is_zero()).then_some(Register(first + self.number))
+        (!self.is_zero()).then_some(Register(u16::from(first + self.number)))
     }
 
     pub fn access(self, role: Role) -> Option<Access> {

@@ -2,42 +2,45 @@
 
 use rustc_hash::FxHashMap;
 
-use super::comments::Comments;
-use super::directives::{self, Action, Block, Directive};
-use super::{Place, Reader, Source};
+pub(crate) use super::expansion::c_flags;
+use super::expansion::{Expander, Place};
+use super::format::Format;
+use super::grammar::comments::Comments;
+use super::grammar::directives::{self, Action, Block, Directive};
+use super::grammar::lines::{Lines, line_marker};
+use super::source::Source;
+use super::stages::complete;
+use super::statements::WrittenAt;
 use crate::asm::Isa;
 use crate::asm::expression::{self, Rules};
-use crate::asm::limits::{Limit, MAX_LINE_BYTES};
 use crate::asm::program::{Origin, Program};
-use crate::asm::text::{split_word, strip_prefix_in_any_case};
-use crate::config::{Dialect, Settings};
+use crate::asm::text::{strip_prefix_in_any_case, unescaped};
+use crate::config::Dialect;
 use crate::source::Line;
 
 const ENTER: &str = "[pragma lens enter ";
 const LEAVE: &str = "[pragma lens leave ";
 
-/// The settings' flags that bear on the C preprocessor.
-pub(crate) fn c_flags(settings: &Settings) -> impl Iterator<Item = &String> {
-    let mut is_value = false;
-    settings.flags.iter().filter(move |flag| {
-        let takes_value = matches!(flag.as_str(), "-include" | "-D" | "-U" | "-I");
-        let applies = ["-include", "-D", "-U", "-I", "-march="]
-            .iter()
-            .any(|it| flag.starts_with(it));
-        std::mem::replace(&mut is_value, takes_value) || applies
-    })
-}
-
 /// Reads the output of `clang -E`, whose line markers call the source `name`.
 pub(crate) fn read_c(source: &Source, output: &str, name: &str) -> Program {
-    let mut reader = Reader::new(source);
-    reader.format.has_c_preprocessor = false;
+    let format = Format {
+        has_c_preprocessor: false,
+        ..source.format
+    };
+    let mut expander = Expander::new(source, format);
     let mut comments = Comments::new(source.format);
     let (mut line, mut is_in_source) = (Line::FIRST, true);
     let mut lines = output.lines();
     while let Some(text) = lines.next() {
         if let Some((named, file)) = line_marker(text) {
             let was_in_source = std::mem::replace(&mut is_in_source, file == name);
+            let locations = &mut expander.builder().locations;
+            let header = (!is_in_source).then(|| locations.named_file(&unescaped(file)));
+            locations.written_at = header.map(|file| WrittenAt {
+                file,
+                line: named,
+                counts_from: None,
+            });
             if is_in_source {
                 line = named;
             } else if was_in_source {
@@ -50,18 +53,13 @@ pub(crate) fn read_c(source: &Source, output: &str, name: &str) -> Program {
         }
         let mut place = Place::at(source.text.trimmed_range(line.min(source.text.last_line())));
         place.line = place.line.filter(|_| is_in_source);
-        reader.expanded_line(&comments.strip(text, false), place);
+        expander.preprocessed_line(&comments.strip(text, false), place);
+        if let Some(in_header) = &mut expander.builder().locations.written_at {
+            in_header.line = in_header.line.next();
+        }
         line = line.down(u32::from(is_in_source));
     }
-    reader.finish()
-}
-
-/// The line and file of `# 12 "file" 2`.
-fn line_marker(text: &str) -> Option<(Line, &str)> {
-    let (number, rest) = split_word(text.strip_prefix("# ")?);
-    let (file, _) = rest.strip_prefix('"')?.rsplit_once('"')?;
-    let line = Line::from_number(number.parse().ok()?).unwrap_or(Line::FIRST);
-    Some((line, file))
+    complete(expander.finish())
 }
 
 /// A NASM source with each line between two pragmas, which `nasm -E` passes on wherever that line
@@ -72,13 +70,9 @@ pub(crate) fn instrument_nasm(source: &Source) -> (String, Vec<Line>) {
     let mut comments = Comments::new(source.format);
     let mut constants = FxHashMap::default();
     let mut open_repeats = Vec::new();
-    let mut lines = source.text.numbered_lines();
-    while let Some((number, first)) = lines.next() {
-        let mut text = first.to_owned();
-        while let Some((_, next)) = text.ends_with('\\').then(|| lines.next()).flatten() {
-            text.pop();
-            text.push_str(next);
-        }
+    let mut lines = Lines::new(source.text);
+    while lines.has_more() {
+        let (number, text) = (lines.next, lines.advance_joined());
         let code = comments.strip(&text, false);
         let code = code.trim_ascii();
         let directive = directives::classify(code, Dialect::Nasm, Isa::X86);
@@ -123,7 +117,7 @@ fn gives_no_code(code: &str) -> bool {
 
 /// Reads the output of `nasm -E` for an instrumented source.
 pub(crate) fn read_nasm(source: &Source, output: &str) -> Program {
-    let mut reader = Reader::new(source);
+    let mut expander = Expander::new(source, source.format);
     let mut entered: Vec<(Line, Origin)> = Vec::new();
     for text in output.lines().map(str::trim_ascii) {
         let line_of = |pragma: &str| {
@@ -132,7 +126,7 @@ pub(crate) fn read_nasm(source: &Source, output: &str) -> Program {
         };
         if let Some(line) = line_of(ENTER) {
             let origin = match entered.last() {
-                Some(&(_, outer)) => reader.builder.enter_line(outer, line),
+                Some(&(_, outer)) => expander.builder().enter_line(outer, line),
                 None => Place::at(source.text.trimmed_range(line)).origin,
             };
             entered.push((line, origin));
@@ -141,21 +135,12 @@ pub(crate) fn read_nasm(source: &Source, output: &str) -> Program {
             while entered.pop().is_some_and(|(inner, _)| inner != line) {}
         } else if !text.starts_with("%line") {
             let origin = entered.last().map(|it| it.1).unwrap_or_default();
-            reader.expanded_line(text, Place { origin, line: None });
+            expander.preprocessed_line(text, Place { origin, line: None });
         }
     }
     Program {
         needs_preprocessor: false,
         lacks_definitions: false,
-        ..reader.finish()
-    }
-}
-
-impl Reader<'_> {
-    fn expanded_line(&mut self, code: &str, place: Place) {
-        self.guarded(place.origin.range, |reader| match code.len() {
-            0..=MAX_LINE_BYTES => reader.statements(code, place),
-            _ => Err(Limit::LineLength),
-        });
+        ..complete(expander.finish())
     }
 }

@@ -17,7 +17,7 @@ macro_rules! numbered {
     };
 }
 
-const VECTORS: u8 = 16;
+const VECTORS: u16 = 16;
 pub(super) const STACK_POINTER: Named = Named {
     name: "rsp",
     class: "r64",
@@ -31,7 +31,7 @@ pub(super) const FLAGS: [(char, &str, Register); 3] = [
 ];
 
 /// (class, number of the first, names).
-const FAMILIES: &[(&str, u8, &[&str])] = &[
+const FAMILIES: &[(&str, u16, &[&str])] = &[
     (
         "r64",
         0,
@@ -96,7 +96,7 @@ impl Named {
             Some(Named {
                 name: names[place],
                 class,
-                register: Register(first + place as u8),
+                register: Register(first + place as u16),
             })
         })
     }
@@ -106,7 +106,7 @@ impl Named {
         Named {
             name,
             class: "st",
-            register: Register(Register::STACK_TOP.0 + depth),
+            register: Register(Register::STACK_TOP.0 + u16::from(depth)),
         }
     }
 

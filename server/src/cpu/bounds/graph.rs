@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Body;
 use super::front_end::Issued;
 use super::memory::Forward;
-use crate::asm::instruction::{Register, Role};
+use crate::asm::instruction::{Register, RegisterMap, Role};
 use crate::cpu::rules::Parameters;
 use crate::cpu::{Chain, Cycles, Dependency, InstructionCost, Link};
 
@@ -51,10 +51,10 @@ impl Graph {
             results.push(first..nodes.len());
         }
         // Each register's writer, with its distance: at first, the last one of the iteration before.
-        let mut writers: [Option<(usize, u32)>; 256] = [None; 256];
+        let mut writers = RegisterMap::<(usize, u32)>::new();
         for (id, node) in nodes.iter().enumerate() {
             node.register
-                .inspect(|register| writers[usize::from(register.0)] = Some((id, 1)));
+                .inspect(|&register| writers.set(register, (id, 1)));
         }
         let mut edges = Vec::new();
         for (index, cost, top) in with_stack_tops(body) {
@@ -62,9 +62,7 @@ impl Graph {
             for to in results[index].clone() {
                 let (first, result) = (edges.len(), nodes[to].role);
                 for read in &cost.instruction.reads {
-                    let Some((from, iterations)) =
-                        writers[usize::from(rotated(read.register, top).0)]
-                    else {
+                    let Some((from, iterations)) = writers.get(rotated(read.register, top)) else {
                         continue;
                     };
                     let producer = nodes[from].index;
@@ -112,7 +110,7 @@ impl Graph {
             for id in results[index].clone() {
                 nodes[id]
                     .register
-                    .inspect(|register| writers[usize::from(register.0)] = Some((id, 0)));
+                    .inspect(|&register| writers.set(register, (id, 0)));
             }
         }
         Graph { nodes, edges }
@@ -232,7 +230,7 @@ fn with_stack_tops<'a>(body: &Body<'a>) -> impl Iterator<Item = (usize, &'a Inst
 
 fn rotated(register: Register, top: u8) -> Register {
     match register.0.checked_sub(Register::STACK_TOP.0) {
-        Some(depth) => Register(Register::STACK_TOP.0 + depth.wrapping_add(top) % 8),
-        None => register,
+        Some(depth @ 0..8) => Register(Register::STACK_TOP.0 + (depth + u16::from(top)) % 8),
+        _ => register,
     }
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Body;
 use super::symbolic::{Value, unknown};
-use crate::asm::instruction::{Instruction, Memory, Register, Role, Sum};
+use crate::asm::instruction::{Instruction, Memory, Register, RegisterMap, Role, Sum};
 use crate::cpu::InstructionCost;
 
 /// A chain that spans more iterations than this is too loose to limit a loop.
@@ -66,7 +66,8 @@ struct Access<'a> {
 }
 
 struct Machine {
-    registers: Vec<Value>,
+    /// A register that was not written yet has an unknown value of its own.
+    registers: RegisterMap<Value>,
     stores: BTreeMap<(u64, i64), Store>,
     widest_store: i64,
 }
@@ -107,7 +108,7 @@ pub(super) fn trace_block(body: &Body) -> Traffic {
 impl Machine {
     fn new() -> Machine {
         Machine {
-            registers: (0..=u8::MAX).map(unknown).collect(),
+            registers: RegisterMap::new(),
             stores: BTreeMap::new(),
             widest_store: 1,
         }
@@ -123,7 +124,8 @@ impl Machine {
         let before = self.registers.clone();
         self.run(body, 1, |_, _| {});
         let iterations = unknown("iterations");
-        for (value, before) in self.registers.iter_mut().zip(before) {
+        for (register, value) in self.registers.iter_mut() {
+            let before = before.get(register).unwrap_or(*value);
             let step = value.plus_multiple((before, -1));
             *value = value.plus_multiple((step.times(iterations), 1));
         }
@@ -162,7 +164,7 @@ impl Machine {
     }
 
     fn evaluate(&self, sum: &Sum) -> Value {
-        let value = |register: Register| self.registers[usize::from(register.0)];
+        let value = |register: Register| self.get(register);
         let start = Value {
             unknowns: sum.symbol,
             constant: sum.constant,
@@ -222,7 +224,7 @@ impl Machine {
             .iter()
             .filter(|read| read.role != Role::Address);
         let inputs = inputs.fold(unknown((time.1, data)), |hash, read| {
-            unknown((hash, self.registers[usize::from(read.register.0)]))
+            unknown((hash, self.get(read.register)))
         });
         let sums = instruction
             .sums
@@ -238,7 +240,7 @@ impl Machine {
             .for_each(|(register, value)| self.set(register, value));
         for &Access { address, bytes, .. } in accesses.iter().filter(|access| access.memory.stores)
         {
-            let data = self.registers[usize::from(Register::DATA.0)];
+            let data = self.get(Register::DATA);
             let store = Store {
                 time,
                 offset: address.constant,
@@ -252,8 +254,12 @@ impl Machine {
         accesses
     }
 
+    fn get(&self, register: Register) -> Value {
+        (self.registers.get(register)).unwrap_or_else(|| unknown(register.0))
+    }
+
     fn set(&mut self, register: Register, value: Value) {
-        self.registers[usize::from(register.0)] = value;
+        self.registers.set(register, value);
     }
 }
 

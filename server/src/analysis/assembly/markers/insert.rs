@@ -7,8 +7,8 @@ use super::{MarkerEdit, MarkerStyle, Place, overwrite};
 use crate::analysis::assembly::CostedCode;
 use crate::analysis::assembly::regions::{self, written_range};
 use crate::analysis::{Loop, Report, Snapshot, UnitKind};
-use crate::asm::markers;
-use crate::asm::program::{Origin, Program};
+use crate::asm::adapter_of;
+use crate::asm::program::{Origin, Program, StatementId};
 use crate::asm::reader::Format;
 use crate::asm::text::{lowered, split_word};
 use crate::config::Dialect;
@@ -72,7 +72,7 @@ pub(crate) fn insert(
         // After an unconditional jump, the end marker never runs.
         let runs_on = report.program.statements[last].flow.falls_through();
         let after = if runs_on { last + 1 } else { first };
-        edit.warning = overwrite::warning(&report.program, [first, after]);
+        edit.warning = overwrite::warning(&report.program, [first, after].map(StatementId::new));
     }
     Ok(edit)
 }
@@ -81,7 +81,7 @@ fn title(style: MarkerStyle, format: Format, noun: &str) -> String {
     match style {
         MarkerStyle::Bytes => format!(
             "Mark {noun} with byte markers (overwrites {})",
-            markers::register(format.isa())
+            adapter_of(format.isa()).marker.register
         ),
         MarkerStyle::Osaca => format!("Mark {noun} with OSACA comments"),
         MarkerStyle::LlvmMca => format!("Mark {noun} with llvm-mca comments"),
@@ -105,10 +105,10 @@ fn loop_at(report: &Report, line: Line, lines: &Text) -> Result<Stretch, String>
 fn stretches(program: &Program, found: Loop, lines: &Text) -> Vec<Stretch> {
     let (first, last) = (found.body[0], found.body[found.body.len() - 1]);
     let mut labels = program
-        .targets(last as u32)
+        .targets(StatementId::new(last))
         .iter()
         .map(|&it| program.label(it));
-    let Some(label) = labels.find(|label| label.statement == Some(first as u32)) else {
+    let Some(label) = labels.find(|label| label.statement == Some(StatementId::new(first))) else {
         return Vec::new();
     };
     let (start, end) = (label.origin, program.statements[last].origin);

@@ -1,9 +1,11 @@
 //! Says where a byte marker overwrites a value that the program still needs.
 
+use index_vec::IndexVec;
+
 use crate::analysis::assembly::regions::written_range;
+use crate::asm::adapter_of;
 use crate::asm::liveness::{self, Need};
-use crate::asm::markers;
-use crate::asm::program::Program;
+use crate::asm::program::{Program, StatementId};
 use crate::source::{Code, Diagnostic, Severity, Text};
 
 pub(super) fn diagnostics(program: &Program, lines: &Text) -> Vec<Diagnostic> {
@@ -17,7 +19,7 @@ pub(super) fn diagnostics(program: &Program, lines: &Text) -> Vec<Diagnostic> {
     }
     let needs = liveness::marker_register(program);
     let warnings = overwriting.filter_map(|marker| {
-        let need = need_at(program, &needs, marker.position as usize)?;
+        let need = need_at(program, &needs, marker.position)?;
         let message = format!("This marker overwrites {}", consequence(program, need));
         let range = written_range(program, marker.first, lines);
         Some(Diagnostic::new(
@@ -35,7 +37,7 @@ pub(super) fn diagnostics(program: &Program, lines: &Text) -> Vec<Diagnostic> {
 }
 
 /// The warning for markers that would stand before these statements.
-pub(super) fn warning(program: &Program, positions: [usize; 2]) -> Option<String> {
+pub(super) fn warning(program: &Program, positions: [StatementId; 2]) -> Option<String> {
     let needs = liveness::marker_register(program);
     let need = positions
         .iter()
@@ -46,7 +48,11 @@ pub(super) fn warning(program: &Program, positions: [usize; 2]) -> Option<String
     ))
 }
 
-fn need_at(program: &Program, needs: &[Option<Need>], position: usize) -> Option<Need> {
+fn need_at(
+    program: &Program,
+    needs: &IndexVec<StatementId, Option<Need>>,
+    position: StatementId,
+) -> Option<Need> {
     needs
         .get(position)
         .copied()
@@ -69,6 +75,6 @@ fn consequence(program: &Program, need: Need) -> String {
     };
     format!(
         "{}, {why}. Save and restore it, or use comment markers, before you run this code.",
-        markers::register(program.isa)
+        adapter_of(program.isa).marker.register
     )
 }

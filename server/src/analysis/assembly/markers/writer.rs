@@ -1,10 +1,11 @@
 //! The text of markers, in the file's own syntax, and the lines that they go on.
 
 use crate::analysis::assembly::CostedCode;
-use crate::asm::Syntax;
-use crate::asm::markers::{self, BEGIN_VALUE, END_VALUE, MarkerStyle};
+
+use crate::asm::markers::{BEGIN_VALUE, END_VALUE, MarkerStyle};
 use crate::asm::reader::Format;
 use crate::asm::text::{lowered, split_word};
+use crate::asm::{Syntax, adapter_of};
 use crate::config::Dialect;
 use crate::source::{Line, Position, Range, Text, TextEdit};
 
@@ -23,14 +24,15 @@ pub(super) fn marker_lines(style: MarkerStyle, format: Format, begins: bool) -> 
         MarkerStyle::Osaca => vec![format!("{comment} OSACA-{side}")],
         MarkerStyle::LlvmMca => vec![format!("{comment} LLVM-MCA-{side}")],
         MarkerStyle::Bytes => {
-            let register = markers::register(format.isa());
+            let marker = &adapter_of(format.isa()).marker;
+            let register = marker.register;
             let load = match format.syntax {
                 Syntax::Att => format!("movl ${value}, %{register}"),
                 Syntax::Intel | Syntax::Nasm => format!("mov {register}, {value}"),
                 Syntax::Aarch64 => format!("mov {register}, #{value}"),
             };
-            let (bytes, _) = markers::signature(format.isa());
-            let bytes: Vec<String> = bytes.iter().map(u8::to_string).collect();
+
+            let bytes: Vec<String> = marker.signature.iter().map(u8::to_string).collect();
             let directive = if format.is_gas() { ".byte" } else { "db" };
             vec![load, format!("{directive} {}", bytes.join(","))]
         }

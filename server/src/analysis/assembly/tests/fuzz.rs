@@ -16,7 +16,8 @@ const PIECES: &str = "│¦\nDisassembly of section .text:\n<f>:\n¦\n<L0>:\n¦ 
     \njmp *%rax\n¦\n.section .rodata\n¦\n.text\n¦\n.previous\n¦\n.cfi_endproc\n¦\n.intel_syntax\n¦\
     \n.include \"self\"\n¦\n#include \"self\"\n¦\n#define N(a,...) a##N #a\n¦N(¦\n#if N\n¦\n#endif\n¦\
     \n%define N N N\n¦\n%macro m 1\n¦%1¦%%a¦\n%endmacro\n¦\n%rep 2\n¦\n%endrep\n¦\ntimes 2 ¦\
-    \nm MACRO a\n¦\nENDM\n¦\nCOMMENT !¦\n# OSACA-BEGIN\n¦\n# LLVM-MCA-END a\n¦\nmovl $111, %ebx\n¦\nlock\n";
+    \nm MACRO a\n¦\nENDM\n¦\nCOMMENT !¦\n# OSACA-BEGIN\n¦\n# LLVM-MCA-END a\n¦\nmovl $111, %ebx\n¦\nlock\n¦\
+    \n.file 1 \"/a\" \"b\\303\"\n¦\n.loc 1 2 3 # a:1:1 @[ b:2 ]\n¦\n# 3 \"a.c\" 1\n¦\n/a.c:3\n¦\ninlined by /a.c:9 (f)\n";
 
 fn samples() -> Vec<String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/cases");
@@ -82,27 +83,36 @@ fn fuzz_assembly() {
 /// Without the costs, a fuzzer tries many times as many texts.
 #[test]
 fn fuzz_reader() {
-    check_files(|snapshot| {
-        let (path, text, settings) = (&snapshot.path, &snapshot.text, &snapshot.settings);
+    check_files(check_reader);
+}
 
-        let Ok(format) = reader::detect(path, text, settings, || Isa::X86) else {
-            return;
-        };
-        let files = &*snapshot.files;
-        let program = reader::read(&Source {
-            path,
-            text,
-            format,
-            settings,
-            files,
-        });
-        for cycle in loops::innermost(&program) {
-            let ways = cycle.path.iter().zip(cycle.path.iter().cycle().skip(1));
-            for (&from, &to) in ways {
-                assert!(program.successors(from).any(|next| next == to));
-            }
-        }
+fn check_reader(snapshot: &Snapshot) {
+    let (path, text, settings) = (&snapshot.path, &snapshot.text, &snapshot.settings);
+
+    let Ok(format) = reader::detect(path, text, settings, || Isa::X86) else {
+        return;
+    };
+    let files = &*snapshot.files;
+    let program = reader::read(&Source {
+        path,
+        text,
+        format,
+        settings,
+        files,
     });
+    for id in program.statements.indices() {
+        assert!(
+            program
+                .inline_stack(id)
+                .all(|it| it.file < program.source_map.files.len())
+        );
+    }
+    for cycle in loops::innermost(&program) {
+        let ways = cycle.path.iter().zip(cycle.path.iter().cycle().skip(1));
+        for (&from, &to) in ways {
+            assert!(program.successors(from).any(|next| next == to));
+        }
+    }
 }
 
 #[test]
@@ -117,9 +127,38 @@ fn fuzz_instructions() {
             if let Err(unknown) = asm::parse(text, syntax) {
                 assert!(!unknown.0.is_empty());
             }
-            if let Some((_, length)) = asm::disassemble(text.as_bytes(), syntax.isa()) {
-                assert!((1..=text.len()).contains(&length));
-            }
         }
     });
+}
+
+/// Most machine code is not valid UTF-8. What is decoded goes on to the adapter, as in the reader.
+#[test]
+fn fuzz_disassemblers() {
+    let samples = samples();
+    crate::fuzzing::check_bytes(
+        &Vec::from_iter(samples.iter().map(String::as_str)),
+        |bytes| {
+            for adapter in [Isa::X86, Isa::Aarch64].map(asm::adapter_of) {
+                for start in 0..bytes.len().min(16) {
+                    if let Some((text, length)) = (adapter.disassemble)(&bytes[start..]) {
+                        assert!((1..=bytes.len() - start).contains(&length) && !text.is_empty());
+                        let _ = asm::parse(&text, adapter.disassembly_syntax);
+                    }
+                }
+            }
+        },
+    );
+}
+
+/// A file on disk may hold any bytes, in a listing as in a source.
+#[test]
+fn fuzz_files_of_any_bytes() {
+    let samples = samples();
+    crate::fuzzing::check_bytes(
+        &Vec::from_iter(samples.iter().map(String::as_str)),
+        |bytes| {
+            let text = Text::decode(bytes);
+            check_reader(&snapshot(NAMES[bytes.len() % NAMES.len()], &text));
+        },
+    );
 }

@@ -171,7 +171,7 @@ impl Input {
     pub fn nasm_arguments(&self, run: &Run) -> Result<Vec<OsString>, Failure> {
         let mut arguments = self.include_arguments(run, "-I")?;
         arguments.extend(self.define_arguments());
-        let format = if self.text.contains(".pdata") {
+        let format = if self.format.object == Object::Coff {
             "win64"
         } else {
             "elf64"

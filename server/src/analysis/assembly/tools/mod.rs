@@ -10,6 +10,7 @@ mod preprocess;
 use std::sync::Arc;
 
 use crate::analysis::{self, Finding, Job, Report, Snapshot, Urgency};
+use crate::asm::problem::{Problem, ProblemKind};
 use crate::asm::program::Program;
 use crate::asm::reader::Source;
 use crate::source::{Code, Diagnostic, Line, Text};
@@ -106,10 +107,15 @@ impl Results {
         progress: &mut Progress,
         report: &mut Report,
     ) {
-        let is_past_limit = |diagnostic: &Diagnostic| diagnostic.code == Code::Limit;
+        let is_past_limit = |problem: &Problem| {
+            matches!(
+                problem.kind,
+                ProblemKind::PastLimit(_) | ProblemKind::UnreadableInclude { .. }
+            )
+        };
         let is_expanded = !progress.stale && !progress.program.needs_preprocessor;
         let has_failed = !is_expanded && progress.jobs.is_empty();
-        if has_failed || progress.program.diagnostics.iter().any(is_past_limit) {
+        if has_failed || progress.program.problems.iter().any(is_past_limit) {
             return;
         }
         let last_key = self.assembled.as_ref().map(|(key, _)| *key);

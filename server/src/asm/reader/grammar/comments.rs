@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::Format;
+use super::labels::split_label;
+use crate::asm::reader::format::Format;
 use crate::asm::text::{byte_set, string_end};
 use crate::asm::{self, Isa, Syntax};
 use crate::config::Dialect;
 
 /// Reads lines in order, as a block comment spans several.
-pub(super) struct Comments {
+pub(in crate::asm::reader) struct Comments {
     format: Format,
     in_block: bool,
 }
@@ -93,7 +94,7 @@ impl Comments {
             Isa::Aarch64 => "//",
         };
         let text = text.split(comment).next().unwrap_or(text).trim_ascii();
-        let text = super::statement::split_label(text).map_or(text, |(_, rest)| rest);
+        let text = split_label(text).map_or(text, |(_, rest)| rest);
         text.starts_with('.') || asm::parse(text, self.format.syntax).is_ok()
     }
 }
@@ -112,7 +113,10 @@ fn token_end(bytes: &[u8], start: usize, is_gas: bool) -> usize {
 }
 
 /// The statements of a line that is free of comments, with their offsets.
-pub(super) fn statements(code: &str, format: Format) -> impl Iterator<Item = (usize, &str)> {
+pub(in crate::asm::reader) fn statements(
+    code: &str,
+    format: Format,
+) -> impl Iterator<Item = (usize, &str)> {
     let separator = match (format.dialect, format.syntax) {
         (Dialect::Apple, Syntax::Aarch64) => "%%",
         _ => ";",

@@ -1,88 +1,15 @@
 //! What each dialect's keywords mean.
 
-use super::builder::Content;
-use crate::asm::text::{lowered, split_name, split_while, string_end};
-use crate::asm::{Isa, Syntax};
+pub(in crate::asm::reader) use super::actions::{Action, Block, Content, Directive, Test};
+use crate::asm::text::{is_name_byte, lowered, split_name, split_while, string_end};
+use crate::asm::{Isa, Syntax, adapter_of};
 use crate::config::Dialect;
 
-/// A statement that is no instruction.
-pub(super) struct Directive<'a> {
-    pub action: Action,
-    /// The word before the keyword, as in `name equ 4`; else empty.
-    pub name: &'a str,
-    pub operands: &'a str,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Action {
-    Open(Block),
-    EndMacro,
-    EndRepeat,
-    ExitMacro,
-    Purge,
-    AlternateMacros(bool),
-    If(Test, bool),
-    ElseIf(Test, bool),
-    Else,
-    EndIf,
-    Include,
-    Set,
-    Alias,
-    Unalias,
-    Define,
-    DefineExpanded,
-    Assign,
-    Undefine,
-    Times,
-    Section,
-    NamedSection(&'static str, Content),
-    PushSection,
-    PopSection,
-    PreviousSection,
-    Subsection,
-    Export,
-    Type,
-    Procedure,
-    EndFunction,
-    Label,
-    Align,
-    /// Integers of this many bytes.
-    Values(usize),
-    Encoding,
-    /// Other data.
-    Space,
-    Syntax(Syntax),
-    /// MASM's `COMMENT`.
-    Comment,
-    /// NASM syntax that only nasm can expand.
-    ForNasm,
-    Ignored,
-}
-
-/// A directive whose body is recorded.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Block {
-    Macro,
-    Repeat,
-    EachItem,
-    EachCharacter,
-    /// MASM's structure, whose body gives no code.
-    Structure,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Test {
-    NonZero,
-    Positive,
-    Negative,
-    Defined,
-    Blank,
-    Same,
-    SameInAnyCase,
-    Unsupported,
-}
-
-pub(super) fn classify(statement: &str, dialect: Dialect, isa: Isa) -> Option<Directive<'_>> {
+pub(in crate::asm::reader) fn classify(
+    statement: &str,
+    dialect: Dialect,
+    isa: Isa,
+) -> Option<Directive<'_>> {
     if dialect == Dialect::Masm
         && let Some(directive) = demangled_procedure(statement)
     {
@@ -134,7 +61,7 @@ pub(super) fn classify(statement: &str, dialect: Dialect, isa: Isa) -> Option<Di
 }
 
 /// Compiler Explorer shows MSVC's names as `int sum(int const *) PROC`.
-pub(super) fn demangled_procedure(statement: &str) -> Option<Directive<'_>> {
+pub(in crate::asm::reader) fn demangled_procedure(statement: &str) -> Option<Directive<'_>> {
     let (name, action) = match statement.split_at_checked(statement.len().checked_sub(5)?)? {
         (name, " PROC") => (name, Action::Procedure),
         (name, " ENDP") => (name, Action::EndFunction),
@@ -146,6 +73,18 @@ pub(super) fn demangled_procedure(statement: &str) -> Option<Directive<'_>> {
         name,
         operands,
     })
+}
+
+/// Cuts the operands of NASM's `times` into the count and the statement that is repeated.
+pub(in crate::asm::reader) fn split_times(operands: &str) -> Option<(&str, &str)> {
+    let ends_count = |&(at, _): &(usize, &str)| {
+        let last = operands[..at].trim_ascii_end().bytes().last();
+        let next = operands.as_bytes().get(at + 1);
+        last.is_some_and(|byte| is_name_byte(byte) || byte == b')')
+            && next.is_some_and(u8::is_ascii_alphabetic)
+    };
+    let (at, _) = operands.match_indices([' ', '\t']).find(ends_count)?;
+    Some((&operands[..at], &operands[at + 1..]))
 }
 
 fn gas(keyword: &str, isa: Isa) -> Action {
@@ -189,13 +128,15 @@ fn gas(keyword: &str, isa: Isa) -> Action {
         ".subsection" => Action::Subsection,
         ".globl" | ".global" | ".def" => Action::Export,
         ".type" => Action::Type,
+        ".file" => Action::SourceFile,
+        ".loc" => Action::SourceLine,
         ".cfi_endproc" | ".seh_endproc" | ".endfunc" => Action::EndFunction,
         ".align" | ".balign" | ".balignw" | ".balignl" | ".p2align" | ".p2alignw" | ".p2alignl" => {
             Action::Align
         }
         ".byte" => Action::Values(1),
-        ".word" if isa == Isa::Aarch64 => Action::Values(4),
-        ".word" | ".short" | ".hword" | ".value" | ".2byte" => Action::Values(2),
+        ".word" => Action::Values(adapter_of(isa).word_bytes),
+        ".short" | ".hword" | ".value" | ".2byte" => Action::Values(2),
         ".long" | ".int" | ".4byte" => Action::Values(4),
         ".quad" | ".xword" | ".dword" | ".8byte" => Action::Values(8),
         ".inst" => Action::Encoding,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::budget::Budget;
 use crate::asm::limits::{Limit, MAX_LINE_BYTES, MAX_MACRO_DEPTH};
 use crate::asm::text::{
     comma_separated, is_identifier_byte, is_name_byte, runs, split_while, string_end,
@@ -74,13 +75,13 @@ impl Defines {
         self.initials[usize::from(byte)]
     }
 
-    /// The text with every macro expanded. `steps` counts the expansions still allowed.
-    pub fn expand<'a>(&self, text: &'a str, steps: &mut usize) -> Result<Cow<'a, str>, Failure> {
+    /// Gives the text with every macro expanded. It is borrowed if it has none.
+    pub fn expand<'a>(&self, text: &'a str, budget: &mut Budget) -> Result<Cow<'a, str>, Failure> {
         if !self.may_occur_in(text) || self.next_use(text, &[]).is_none() {
             return Ok(Cow::Borrowed(text));
         }
         let mut expanded = String::new();
-        self.expand_into(&mut expanded, text, &mut Vec::new(), steps)?;
+        self.expand_into(&mut expanded, text, &mut Vec::new(), budget)?;
         Ok(Cow::Owned(expanded))
     }
 
@@ -117,21 +118,20 @@ impl Defines {
         output: &mut String,
         mut text: &str,
         active: &mut Vec<&'a str>,
-        steps: &mut usize,
+        budget: &mut Budget,
     ) -> Result<(), Failure> {
         if active.len() > MAX_MACRO_DEPTH {
             return Err(Failure::Past(Limit::MacroDepth));
         }
         while let Some((at, name, define)) = self.next_use(text, active) {
-            let left = steps.checked_sub(1 + define.body.len() / 64);
-            *steps = left.ok_or(Failure::Past(Limit::Expansion))?;
+            (budget.spend(1 + define.body.len() / 64)).map_err(Failure::Past)?;
             output.push_str(&text[..at]);
             text = &text[at + name.len()..];
             let mut body = match &define.parameters {
                 Some(parameters) => {
                     let (list, rest) = split_arguments(text).ok_or(Failure::Unclosed)?;
                     text = rest;
-                    self.substitute(define, parameters, list, active, steps)?
+                    self.substitute(define, parameters, list, active, budget)?
                 }
                 None => paste(&define.body).into_owned(),
             };
@@ -146,7 +146,7 @@ impl Defines {
                 text = rest;
             }
             active.push(name);
-            self.expand_into(output, &body, active, steps)?;
+            self.expand_into(output, &body, active, budget)?;
             active.pop();
         }
         output.push_str(text);
@@ -159,7 +159,7 @@ impl Defines {
         parameters: &[Box<str>],
         list: &str,
         active: &mut Vec<&'a str>,
-        steps: &mut usize,
+        budget: &mut Budget,
     ) -> Result<String, Failure> {
         let mut arguments: Vec<Cow<str>> = comma_separated(list).map(Cow::from).collect();
         if define.is_variadic && arguments.len() > parameters.len() {
@@ -184,7 +184,7 @@ impl Defines {
             } else {
                 // The empty name counts the depth without hiding a macro.
                 active.push("");
-                self.expand_into(&mut result, argument, active, steps)?;
+                self.expand_into(&mut result, argument, active, budget)?;
                 active.pop();
             }
             check_length(&result)?;

@@ -2,94 +2,54 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::link::{self, Reference, Table};
-use crate::asm::flow::{self, Flow};
-use crate::asm::program::{Frame, Label, Origin, Program, Span, Statement, Target};
+use super::bytes::PendingBytes;
+use super::locations::Locations;
+use super::sections::Sections;
+use super::unlinked::{Links, Reference, Table, Unlinked};
+use crate::asm::Syntax;
+use crate::asm::adapter::Adapter;
+use crate::asm::flow::Flow;
+use crate::asm::isas::{adapter_of, flow_of};
+use crate::asm::program::{
+    Frame, Label, LabelId, Origin, Program, Span, Statement, StatementId, Target,
+};
+use crate::asm::reader::grammar::directives::Content;
+use crate::asm::reader::grammar::labels::{NameKey, may_be_label};
 use crate::asm::text::{comma_separated, is_name_byte, runs, split_word};
-use crate::asm::{Isa, Syntax, markers};
 use crate::source::Line;
 
-/// Stands for a target that no assembler would read.
-pub(super) const DEMANGLED: &str = "function";
+/// The text of the unknown instruction that stands for a line past a limit.
+pub(crate) const LEFT_OUT: &str = "(left out)";
+/// This word stands for a demangled target, which no assembler would read.
+pub(in crate::asm::reader) const DEMANGLED: &str = "function";
 
-pub(super) struct Builder {
+pub(in crate::asm::reader) struct Builder {
     pub program: Program,
     pub syntax: Syntax,
     /// The next instruction follows something that could not be evaluated.
     pub doubt: bool,
+    /// The address of the next instruction, if it is known.
+    pub address: Option<u64>,
     pub sections: Sections,
-    pub(super) bytes: super::bytes::Pending,
+    pub locations: Locations,
+    adapter: &'static Adapter,
+    bytes: PendingBytes,
+    /// Prefixes that stood alone, and wait for their instruction.
     prefixes: String,
-    /// NASM's last non-local label.
+    /// The last label that is not local. NASM's local labels belong to it.
     scope: Span,
     runs_of_line: FxHashMap<Line, u32>,
-    /// The keys of the first so many labels, gathered when `.ifdef` asks.
-    known_labels: (FxHashSet<u64>, usize),
+    /// The names of the first so many labels. They are gathered only when `.ifdef` asks.
+    known_labels: (FxHashSet<NameKey>, usize),
     links: Links,
-}
-
-/// What the builder leaves for `link` to resolve.
-#[derive(Default)]
-pub(super) struct Links {
-    pub references: Vec<Reference>,
-    pub tables: Vec<Table>,
-    /// The keys of the names that are declared as functions or exported.
-    pub declared: FxHashSet<u64>,
-    /// The statements that end a function.
-    pub ends: Vec<u32>,
+    last_bytes: FxHashMap<StatementId, Origin>,
 }
 
 /// How much had been built, to go back to when an expansion is given up.
 #[derive(Clone, Copy)]
-pub(super) struct Checkpoint {
-    statements: usize,
-    labels: usize,
-    markers: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
-    Code,
-    Data,
-    /// Debug and unwind data, whose references to labels are no jump tables.
-    Metadata,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Section {
-    id: u32,
-    pub content: Content,
-}
-
-pub(super) struct Sections {
-    pub current: Section,
-    pub previous: Section,
-    pub stack: Vec<Section>,
-    known: FxHashMap<Box<str>, Section>,
-}
-
-impl Sections {
-    fn new() -> Sections {
-        let text = Section {
-            id: 0,
-            content: Content::Code,
-        };
-        Sections {
-            current: text,
-            previous: text,
-            stack: Vec::new(),
-            known: [(".text".into(), text)].into_iter().collect(),
-        }
-    }
-
-    pub fn enter(&mut self, name: &str, content: Content) {
-        self.previous = self.current;
-        self.current = self.known.get(name).copied().unwrap_or_else(|| {
-            let id = self.known.len() as u32;
-            self.known.insert(name.into(), Section { id, content });
-            Section { id, content }
-        });
-    }
+pub(in crate::asm::reader) struct Checkpoint {
+    statements: StatementId,
+    labels: LabelId,
 }
 
 impl Builder {
@@ -101,33 +61,41 @@ impl Builder {
             program,
             syntax,
             doubt: false,
+            address: None,
             sections: Sections::new(),
-            bytes: Default::default(),
+            locations: Locations::default(),
+            adapter: adapter_of(syntax.isa()),
+            bytes: PendingBytes::default(),
             prefixes: String::new(),
             scope: Span::default(),
             runs_of_line: FxHashMap::default(),
             known_labels: Default::default(),
             links: Links::default(),
+            last_bytes: FxHashMap::default(),
         }
     }
 
-    pub fn finish(mut self) -> Program {
+    pub fn finish(mut self) -> Unlinked {
         self.flush_bytes(false);
-        link::link(&mut self.program, &self.links);
-        self.program
+        self.program.source_map = self.locations.finish();
+        Unlinked {
+            program: self.program,
+            links: self.links,
+            last_bytes: self.last_bytes,
+        }
     }
 
-    /// The origin of what one more run through a body line gives.
+    /// Gives the origin of what one more run through a body line gives.
     pub fn enter_line(&mut self, outer: Origin, line: Line) -> Origin {
         let runs = self.runs_of_line.entry(line).or_default();
-        self.program.frames.push(Frame {
+        let frame = self.program.frames.push(Frame {
             parent: outer.frame,
             line,
             expansion: *runs,
         });
         *runs += 1;
         Origin {
-            frame: Some(self.program.frames.len() as u32 - 1),
+            frame: Some(frame),
             ..outer
         }
     }
@@ -154,25 +122,50 @@ impl Builder {
     pub fn has_label(&mut self, name: &str) -> bool {
         let (keys, count) = &mut self.known_labels;
         let labels = self.program.labels.iter().skip(*count);
-        keys.extend(labels.map(|it| link::key(self.program.text(it.name))));
+        keys.extend(labels.map(|it| NameKey::of(self.program.text(it.name))));
         *count = self.program.labels.len();
-        keys.contains(&link::key(name))
+        keys.contains(&NameKey::of(name))
     }
 
     pub fn instruction(&mut self, text: &str, origin: Origin) {
         self.flush_bytes(true);
-        if self.program.isa == Isa::X86 && flow::is_only_prefixes(text) {
+        if (self.adapter.is_only_prefixes)(text) {
             self.prefixes.extend([text, " "]);
         } else {
             self.push_instruction(text, self.syntax, origin);
         }
     }
 
-    pub(super) fn push_instruction(&mut self, text: &str, syntax: Syntax, origin: Origin) {
-        let (flow, target) = flow::classify(text, self.program.isa);
+    /// Adds a little-endian value of `width` bytes, which may turn out to be code.
+    pub fn value(&mut self, value: i64, width: usize, origin: Origin) {
+        self.bytes.push(value, width, origin);
+    }
+
+    /// Decodes the waiting bytes if they are code: when the caller knows so, as an instruction
+    /// follows them, or when control reaches them. A table between functions is neither.
+    pub fn flush_bytes(&mut self, is_code: bool) {
+        if self.bytes.is_empty() {
+            return;
+        }
+        let bytes = std::mem::take(&mut self.bytes);
+        if !(self.sections.is_in_code() && (is_code || self.follows_code() || self.starts_code())) {
+            return;
+        }
+        for decoded in bytes.decode(self.adapter) {
+            self.last_bytes.insert(self.position(), decoded.last_byte);
+            self.push_instruction(
+                &decoded.text,
+                self.adapter.disassembly_syntax,
+                decoded.first_byte,
+            );
+        }
+    }
+
+    fn push_instruction(&mut self, text: &str, syntax: Syntax, origin: Origin) {
+        let (flow, target) = flow_of(text, self.program.isa);
         if matches!(flow, Flow::Branch | Flow::Jump) {
             let reference = self.reference(target.strip_suffix("@PLT").unwrap_or(target));
-            self.links.references.push(reference);
+            self.links.jumps.push(reference);
         }
         let text = if !target.is_empty() && is_demangled(target) {
             self.store_instruction(&[&text[..text.len() - target.len()], DEMANGLED].concat())
@@ -183,13 +176,14 @@ impl Builder {
             text,
             syntax,
             origin,
+            location: self.locations.current(origin.range.start.line),
+            address: self.address.take(),
             flow,
             section: self.sections.current.id,
             next: None,
             target: Target::None,
             doubtful: std::mem::take(&mut self.doubt),
         });
-        markers::take_byte_marker(&mut self.program);
     }
 
     /// Notes the labels that a data directive names, as it may be part of a jump table.
@@ -202,8 +196,7 @@ impl Builder {
         for operand in comma_separated(operands) {
             let own_name = self.program.label_name(label);
             let mut names = runs(operand, is_name_byte).map(|(_, name)| name);
-            let Some(name) = names.find(|name| *name != own_name && link::may_be_label(name))
-            else {
+            let Some(name) = names.find(|name| *name != own_name && may_be_label(name)) else {
                 continue;
             };
             let entry = self.reference(name);
@@ -218,31 +211,32 @@ impl Builder {
     }
 
     pub fn declare_function(&mut self, name: &str) {
-        self.links.declared.insert(link::key(name));
+        self.links.declared_functions.insert(NameKey::of(name));
     }
 
     pub fn end_function(&mut self) {
         self.flush_bytes(false);
+        self.locations.set_inline_stack(&[]);
         if let Some(last) = self.last_statement() {
-            self.links.ends.push(last);
+            self.links.function_ends.push(last);
         }
     }
 
-    /// Whether control can fall into what comes next.
-    pub(super) fn follows_code(&self) -> bool {
+    /// Says whether control can fall into what comes next.
+    fn follows_code(&self) -> bool {
         self.last_statement().is_some_and(|last| {
             let flow = self.program.statement(last).flow;
-            let ended = self.links.ends.last() == Some(&last);
+            let ended = self.links.function_ends.last() == Some(&last);
             flow.falls_through() && !ended && (flow != Flow::Call || self.last_label().is_none())
         })
     }
 
-    /// Whether what comes next opens the file or a declared function.
-    pub(super) fn starts_code(&self) -> bool {
+    /// Says whether what comes next opens the file or a declared function.
+    fn starts_code(&self) -> bool {
         match self.last_label() {
             Some(label) => {
-                let key = link::key(self.program.label_name(label));
-                self.position() == 0 && self.links.declared.contains(&key)
+                let key = NameKey::of(self.program.label_name(label));
+                self.position() == 0 && self.links.declared_functions.contains(&key)
             }
             None => self.position() == 0,
         }
@@ -250,44 +244,46 @@ impl Builder {
 
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint {
-            statements: self.program.statements.len(),
-            labels: self.program.labels.len(),
-            markers: self.program.markers.len(),
+            statements: self.position(),
+            labels: self.program.labels.next_idx(),
         }
     }
 
     pub fn roll_back(&mut self, to: Checkpoint) {
         self.bytes = Default::default();
         self.prefixes.clear();
-        self.program.statements.truncate(to.statements);
-        self.program.labels.truncate(to.labels);
-        self.program.markers.truncate(to.markers);
-        let (statements, labels) = (self.position(), to.labels as u32);
+        let end = self.position();
+        self.program.statements.truncate(to.statements.index());
+        self.program.labels.truncate(to.labels.index());
+        let Checkpoint { statements, labels } = to;
+        for taken_back in statements.until(end) {
+            self.last_bytes.remove(&taken_back);
+        }
         let links = &mut self.links;
+        while links.jumps.pop_if(|it| it.position >= statements).is_some() {}
+        while links.tables.pop_if(|it| it.label >= labels).is_some() {}
         while links
-            .references
-            .pop_if(|it| it.position >= statements)
+            .function_ends
+            .pop_if(|end| *end >= statements)
             .is_some()
         {}
-        while links.tables.pop_if(|it| it.label >= labels).is_some() {}
-        while links.ends.pop_if(|end| *end >= statements).is_some() {}
     }
 
-    fn position(&self) -> u32 {
-        self.program.statements.len() as u32
+    fn position(&self) -> StatementId {
+        self.program.statements.next_idx()
     }
 
-    /// The last statement, if it is in this section.
-    fn last_statement(&self) -> Option<u32> {
-        let last = self.position().checked_sub(1)?;
+    /// Gives the last statement, if it is in this section.
+    fn last_statement(&self) -> Option<StatementId> {
+        let last = self.position().previous()?;
         (self.program.statement(last).section == self.sections.current.id).then_some(last)
     }
 
-    /// The last label, if it is in this section and no instruction follows it.
-    fn last_label(&self) -> Option<u32> {
+    /// Gives the last label, if it is in this section and no instruction follows it.
+    fn last_label(&self) -> Option<LabelId> {
         let label = self.program.labels.last()?;
         (label.section == self.sections.current.id && label.position == self.position())
-            .then(|| self.program.labels.len() as u32 - 1)
+            .then(|| self.program.labels.last_idx())
     }
 
     fn reference(&mut self, name: &str) -> Reference {

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::link::{Names, Table};
+use super::names::Names;
 use crate::asm::Syntax;
 use crate::asm::flow::Flow;
-use crate::asm::program::{Program, Target};
+use crate::asm::program::{JumpTableId, LabelId, Program, StatementId, Target};
+use crate::asm::reader::statements::Table;
 use crate::asm::text::{is_name_byte, runs, split_word};
 
 /// The instructions before a jump that may compute its address.
@@ -21,14 +22,14 @@ pub(super) fn link(program: &mut Program, tables: &[Table], names: &Names) {
     let resolved = tables.iter().map(|table| {
         let entries = table.entries.iter();
         let labels = entries.filter_map(|&entry| names.resolve(program, entry));
-        let in_code = |&label: &u32| program.label(label).statement.is_some();
+        let in_code = |&label: &LabelId| program.label(label).statement.is_some();
         labels.filter(in_code).collect()
     });
-    program.tables = resolved.collect();
+    program.jump_tables = resolved.collect();
     let mut edges = 0;
     for (jump, table) in pair_jumps_with_tables(program, tables) {
-        let entries = &program.tables[table as usize];
-        let function_of = |&label: &u32| program.function_of(program.label(label).position);
+        let entries = &program.jump_tables[table];
+        let function_of = |&label: &LabelId| program.function_of(program.label(label).position);
         edges += entries.len();
         if edges > MAX_EDGES {
             return;
@@ -38,21 +39,21 @@ pub(super) fn link(program: &mut Program, tables: &[Table], names: &Names) {
             .iter()
             .any(|it| function_of(it) == program.function_of(jump))
         {
-            program.statements[jump as usize].target = Target::Table(table);
+            program.statements[jump].target = Target::Table(table);
         }
     }
 }
 
 /// A jump uses the table that its block names, or whose address its block has in a base register:
 /// compilers load that address ahead of a loop.
-fn pair_jumps_with_tables(program: &Program, tables: &[Table]) -> Vec<(u32, u32)> {
-    let named = tables.iter().zip(0..);
+fn pair_jumps_with_tables(program: &Program, tables: &[Table]) -> Vec<(StatementId, JumpTableId)> {
+    let named = tables.iter().zip((0..).map(JumpTableId::new));
     let named = named.map(|(table, index)| (program.label_name(table.label), index));
-    let by_name: FxHashMap<&str, u32> = named.collect();
+    let by_name: FxHashMap<&str, JumpTableId> = named.collect();
     let mut in_register = FxHashMap::default();
-    let mut last_use = None;
+    let mut last_use: Option<(StatementId, JumpTableId)> = None;
     let mut pairs = Vec::new();
-    for (index, statement) in program.statements.iter().enumerate() {
+    for (index, statement) in program.statements.iter_enumerated() {
         let (_, operands) = split_word(program.text(statement.text));
         let words = || runs(operands, is_name_byte);
         let table_named = |word: &str| by_name.get(word.split("@PAGE").next()?).copied();
@@ -71,9 +72,9 @@ fn pair_jumps_with_tables(program: &Program, tables: &[Table]) -> Vec<(u32, u32)
         if statement.flow != Flow::Next
             && let Some((used_at, table)) = last_use.take()
             && statement.flow == Flow::IndirectJump
-            && index - used_at <= WINDOW
+            && index <= used_at + WINDOW
         {
-            pairs.push((index as u32, table));
+            pairs.push((index, table));
         }
     }
     pairs

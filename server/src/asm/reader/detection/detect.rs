@@ -1,45 +1,16 @@
-//! Which ISA and dialect a text is in.
+//! Weighs the evidence on a text's ISA, dialect and object format.
 
 use std::path::Path;
 
 use super::evidence::Evidence;
+use crate::asm::reader::format::{Format, Object};
+use crate::asm::reader::grammar::directives::{self, Action};
+use crate::asm::text::split_word;
 use crate::asm::{Isa, Syntax};
 use crate::config::{Dialect, Settings};
 use crate::source::Text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Format {
-    pub dialect: Dialect,
-    /// The syntax that the file starts in.
-    pub syntax: Syntax,
-    pub object: Object,
-    pub has_c_preprocessor: bool,
-    /// It has no directive that tells which assembler it is for.
-    pub is_bare: bool,
-    /// It is a tool's output for people to read, which no assembler takes.
-    pub is_listing: bool,
-    pub is_32_bit: bool,
-}
-
-/// The object format that a GAS file's directives are for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Object {
-    Elf,
-    MachO,
-    Coff,
-}
-
-impl Format {
-    pub fn isa(self) -> Isa {
-        self.syntax.isa()
-    }
-
-    pub fn is_gas(self) -> bool {
-        matches!(self.dialect, Dialect::Gas | Dialect::Intel | Dialect::Apple)
-    }
-}
-
-/// The format, or the name of the other ISA that the text is in. The settings' `isa` and `dialect`
+/// Gives the format, or the name of the other ISA that the text is in. The settings' `isa` and `dialect`
 /// override the text, and `likely` stands in when the text tells nothing.
 pub(crate) fn detect(
     path: &Path,
@@ -81,6 +52,8 @@ pub(crate) fn detect(
         syntax,
         object: match dialect {
             Dialect::Apple => Object::MachO,
+            Dialect::Nasm if has_unwind_section(lines) => Object::Coff,
+            Dialect::Nasm => Object::Elf,
             _ if evidence.mach_o > 0 => Object::MachO,
             _ if evidence.coff > 0 => Object::Coff,
             _ => Object::Elf,
@@ -113,4 +86,16 @@ fn stated_dialect(evidence: &Evidence, extension: &str) -> Option<Dialect> {
     } else {
         None
     }
+}
+
+/// Only COFF has the section `.pdata`. NASM files declare it last, far beyond their first lines.
+fn has_unwind_section(text: &Text) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), ".pdata").any(|at| {
+        let line = text.line(text.position(at).line);
+        let code = line.split(';').next().unwrap_or(line).trim_ascii();
+        directives::classify(code, Dialect::Nasm, Isa::X86).is_some_and(|directive| {
+            let (name, _) = split_word(directive.operands);
+            directive.action == Action::Section && name.split('$').next() == Some(".pdata")
+        })
+    })
 }

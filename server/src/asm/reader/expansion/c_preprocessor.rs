@@ -3,36 +3,30 @@
 
 use std::borrow::Cow;
 
-use super::Reader;
-use super::defines::Failure;
-use crate::asm::Isa;
+use super::budget::Budget;
+use super::conditions::Conditions;
+use super::defines::{Defines, Failure};
 use crate::asm::expression::{self, NoValue, Rules};
 use crate::asm::limits::Limit;
-use crate::asm::program::Origin;
 use crate::asm::text::{is_identifier_byte, lowered, runs, split_while};
+use crate::asm::{Isa, adapter_of};
+use crate::config::Settings;
 
-/// What clang predefines for Linux, as far as assembly files ask for it.
-pub(super) fn predefined(isa: Isa) -> impl Iterator<Item = &'static str> {
-    let common = [
-        "__ASSEMBLER__ 1",
-        "__ELF__ 1",
-        "__linux__ 1",
-        "__unix__ 1",
-        "__clang__ 1",
-        "__LP64__ 1",
-        "__PIC__ 2",
-        "__pic__ 2",
-        "__USER_LABEL_PREFIX__",
-    ];
-    let own: &[&str] = match isa {
-        Isa::X86 => &["__x86_64__ 1", "__x86_64 1", "__amd64__ 1", "__SSE2__ 1"],
-        Isa::Aarch64 => &["__aarch64__ 1", "__AARCH64EL__ 1", "__ARM_NEON 1"],
-    };
-    common.into_iter().chain(own.iter().copied())
-}
+/// What clang predefines for Linux on every ISA, as far as assembly files ask for it.
+const PREDEFINED: [&str; 9] = [
+    "__ASSEMBLER__ 1",
+    "__ELF__ 1",
+    "__linux__ 1",
+    "__unix__ 1",
+    "__clang__ 1",
+    "__LP64__ 1",
+    "__PIC__ 2",
+    "__pic__ 2",
+    "__USER_LABEL_PREFIX__",
+];
 
-/// Reserved names that clang leaves undefined for Linux, unless `predefined` lists them.
-pub(super) const UNDEFINED: [&str; 22] = [
+/// Reserved names that clang leaves undefined for Linux, unless the ISA predefines them.
+const UNDEFINED: [&str; 22] = [
     "__APPLE__",
     "__MACH__",
     "__CYGWIN__",
@@ -73,75 +67,103 @@ fn split(line: &str) -> Option<(Cow<'_, str>, &str)> {
     (is_keyword && is_meant).then_some((keyword, operands.trim_ascii()))
 }
 
-pub(super) fn opens(line: &str) -> bool {
+pub(super) fn is_directive(line: &str) -> bool {
     line.trim_ascii_start().starts_with('#') && split(line).is_some()
 }
 
-impl Reader<'_> {
-    pub(super) fn predefine_c_macros(&mut self) {
-        for definition in predefined(self.format.isa()) {
-            self.defines.define(definition);
-        }
-        if super::expanded::c_flags(self.source.settings)
-            .next()
-            .is_some()
-        {
-            self.ask_for_preprocessor();
+/// Gives the settings' flags that bear on the C preprocessor.
+pub(crate) fn c_flags(settings: &Settings) -> impl Iterator<Item = &String> {
+    let mut is_value = false;
+    settings.flags.iter().filter(move |flag| {
+        let takes_value = matches!(flag.as_str(), "-include" | "-D" | "-U" | "-I");
+        let applies = ["-include", "-D", "-U", "-I", "-march="]
+            .iter()
+            .any(|it| flag.starts_with(it));
+        std::mem::replace(&mut is_value, takes_value) || applies
+    })
+}
+
+pub(super) struct CPreprocessor {
+    pub defines: Defines,
+    pub conditions: Conditions,
+    /// Something was met that only the real preprocessor can decide.
+    pub needs_clang: bool,
+}
+
+impl CPreprocessor {
+    pub fn new() -> CPreprocessor {
+        CPreprocessor {
+            defines: Defines::new(false),
+            conditions: Conditions::default(),
+            needs_clang: false,
         }
     }
 
-    pub(super) fn c_directive(&mut self, line: &str, origin: Origin) -> Result<(), Limit> {
+    pub fn predefine(&mut self, isa: Isa, settings: &Settings) {
+        for definition in PREDEFINED.iter().chain(adapter_of(isa).c_macros) {
+            self.defines.define(definition);
+        }
+        self.needs_clang |= c_flags(settings).next().is_some();
+    }
+
+    /// Obeys a directive. For an `#include` it gives the operand, whose file the caller is to read.
+    pub fn directive<'a>(
+        &mut self,
+        line: &'a str,
+        budget: &mut Budget,
+    ) -> Result<Option<&'a str>, Limit> {
         let Some((keyword, operands)) = split(line) else {
-            return Ok(());
+            return Ok(None);
         };
         let (name, _) = split_while(operands, is_identifier_byte);
         if keyword.starts_with("if") {
-            self.c_conditions.open();
+            self.conditions.open();
         }
         match &*keyword {
             "if" | "ifdef" | "ifndef" | "elif" | "else" => {
-                if self.c_conditions.next_branch() && self.c_condition(&keyword, name, operands)? {
-                    self.c_conditions.choose();
+                if self.conditions.next_branch() && self.holds(&keyword, operands, budget)? {
+                    self.conditions.choose();
                 }
             }
-            "endif" => self.c_conditions.close(),
-            _ if !self.c_conditions.is_active() => {}
+            "endif" => self.conditions.close(),
+            _ if !self.conditions.is_active() => {}
             "define" => self.defines.define(operands),
             "undef" => self.defines.undefine(name),
-            "include" if operands.starts_with(['"', '<']) => self.include(operands, origin)?,
-            _ => self.ask_for_preprocessor(),
+            "include" if operands.starts_with(['"', '<']) => return Ok(Some(operands)),
+            _ => self.needs_clang = true,
         }
-        Ok(())
+        Ok(None)
     }
 
-    fn c_condition(&mut self, keyword: &str, name: &str, operands: &str) -> Result<bool, Limit> {
+    fn holds(&mut self, keyword: &str, operands: &str, budget: &mut Budget) -> Result<bool, Limit> {
+        let (name, _) = split_while(operands, is_identifier_byte);
         Ok(match keyword {
             "else" => true,
-            "ifdef" => self.is_c_macro(name),
-            "ifndef" => !self.is_c_macro(name),
+            "ifdef" => self.is_defined(name),
+            "ifndef" => !self.is_defined(name),
             _ => {
-                let value = self.c_value(operands)?;
+                let value = self.value(operands, budget)?;
                 if value.is_none() {
-                    self.ask_for_preprocessor();
+                    self.needs_clang = true;
                 }
                 value.is_some_and(|value| value != 0)
             }
         })
     }
 
-    fn c_value(&mut self, condition: &str) -> Result<Option<i64>, Limit> {
+    fn value(&mut self, condition: &str, budget: &mut Budget) -> Result<Option<i64>, Limit> {
         let condition = self.replace_defined(condition);
-        let expanded = match self.defines.expand(&condition, &mut self.line_steps) {
+        let expanded = match self.defines.expand(&condition, budget) {
             Ok(expanded) => Cow::into_owned(expanded),
             Err(Failure::Unclosed) => return Ok(None),
             Err(Failure::Past(limit)) => return Err(limit),
         };
         let zero_unless_clangs = |name: &str| (!only_clang_knows(name)).then_some(0);
-        match expression::evaluate(&expanded, Rules::C, &zero_unless_clangs) {
-            Ok(value) => Ok(Some(value)),
-            Err(NoValue::Unknown) => Ok(None),
-            Err(NoValue::Past(limit)) => Err(limit),
-        }
+        NoValue::unless_past_limit(expression::evaluate(
+            &expanded,
+            Rules::C,
+            &zero_unless_clangs,
+        ))
     }
 
     /// Makes `defined(NAME)` into `(1)` or `(0)`.
@@ -154,16 +176,16 @@ impl Reader<'_> {
             };
             result.push_str(&condition[copied..at]);
             result.push_str(&condition[at + "defined".len()..name_at]);
-            result.push(if self.is_c_macro(name) { '1' } else { '0' });
+            result.push(if self.is_defined(name) { '1' } else { '0' });
             copied = name_at + name.len();
         }
         result + &condition[copied..]
     }
 
-    fn is_c_macro(&mut self, name: &str) -> bool {
+    fn is_defined(&mut self, name: &str) -> bool {
         let is_defined = self.defines.contains(name) || name == "__has_include";
         if !is_defined && only_clang_knows(name) {
-            self.ask_for_preprocessor();
+            self.needs_clang = true;
         }
         is_defined
     }

@@ -1,12 +1,14 @@
 //! Counts the signs of each ISA and dialect in the first lines of a text.
 
-use super::directives::demangled_procedure;
-use super::listing::row::{self, Row};
-use super::statement::split_label;
+use crate::asm::flow::Flow;
+use crate::asm::isas::{flow_of, isa_of_register};
+use crate::asm::reader::grammar::directives::demangled_procedure;
+use crate::asm::reader::grammar::labels::split_label;
+use crate::asm::reader::listing::row::{self, Row};
 use crate::asm::text::{
     is_digits, is_identifier_byte, lowered, runs, split_word, starts_with_digit,
 };
-use crate::asm::{Isa, flow};
+use crate::config::Isa;
 use crate::source::Text;
 
 /// The name of an ISA that we cannot name.
@@ -228,7 +230,7 @@ impl Evidence {
             let is_apple = starts_with_digit(arrangement) || operands.contains("@PAGE");
             self.mach_o += u32::from(is_apple && self.c_depth == 0);
         } else {
-            return flow::classify(text, Isa::X86).0 != flow::Flow::Next;
+            return flow_of(text, Isa::X86).0 != Flow::Next;
         }
         true
     }
@@ -265,20 +267,6 @@ fn has_foreign_register(operands: &str) -> bool {
     let is_low = |word: &str| matches!(word.as_bytes(), [b'r', b'0'..=b'7']);
     let is_aarch64 = |word: &str| word.strip_prefix(['x', 'w']).is_some_and(is_digits);
     has_word(operands, is_low) && !has_word(operands, is_aarch64)
-}
-
-pub(super) fn isa_of_register(word: &str) -> Option<Isa> {
-    let word = lowered(word);
-    let letters = word.trim_end_matches(|it: char| it.is_ascii_digit());
-    let is_numbered = letters.len() < word.len();
-    let wide = word.strip_suffix(['d', 'w', 'b']).unwrap_or(&word);
-    match letters {
-        "xmm" | "ymm" | "zmm" | "mm" if is_numbered => Some(Isa::X86),
-        "x" | "w" | "v" | "z" | "q" | "d" | "s" if is_numbered => Some(Isa::Aarch64),
-        "xzr" | "wzr" => Some(Isa::Aarch64),
-        "rip" | "al" | "cl" | "dl" | "bl" | "ax" | "cx" | "dx" | "bx" | "st" => Some(Isa::X86),
-        _ => flow::is_x86_address_register(wide).then_some(Isa::X86),
-    }
 }
 
 fn foreign_mnemonic(mnemonic: &str) -> Option<&'static str> {

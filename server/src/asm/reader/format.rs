@@ -1,0 +1,36 @@
+//! What kind of assembly a text is.
+
+use crate::asm::{Isa, Syntax};
+use crate::config::Dialect;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Format {
+    pub dialect: Dialect,
+    /// The syntax that the file starts in.
+    pub syntax: Syntax,
+    pub object: Object,
+    pub has_c_preprocessor: bool,
+    /// It has no directive that tells which assembler it is for.
+    pub is_bare: bool,
+    /// It is a tool's output for people to read, which no assembler takes.
+    pub is_listing: bool,
+    pub is_32_bit: bool,
+}
+
+/// The object format that a file's directives are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Object {
+    Elf,
+    MachO,
+    Coff,
+}
+
+impl Format {
+    pub fn isa(self) -> Isa {
+        self.syntax.isa()
+    }
+
+    pub fn is_gas(self) -> bool {
+        matches!(self.dialect, Dialect::Gas | Dialect::Intel | Dialect::Apple)
+    }
+}
