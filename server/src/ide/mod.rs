@@ -1,6 +1,7 @@
 //! A report as hints, hovers, actions and symbols: plain data, with no protocol type.
 
 mod assembly;
+mod items;
 pub(crate) mod kernels;
 pub(crate) mod markdown;
 pub(crate) mod markers;
@@ -10,29 +11,13 @@ mod targets;
 
 use std::ops::RangeInclusive;
 
+pub(crate) use items::{Action, Hint, Hover};
 pub(crate) use panel::panel;
 pub(crate) use symbols::{Symbol, SymbolKind, symbols};
 pub(crate) use targets::targets;
 
 use crate::analysis::{Language, Report, Snapshot};
-use crate::source::{Line, Position, Range, TextEdit};
-
-/// Text at the end of a line. Aim for 43 characters, the most telling first.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Hint {
-    pub line: Line,
-    pub label: String,
-}
-
-pub(crate) struct Hover {
-    pub range: Range,
-    pub markdown: String,
-}
-
-pub(crate) struct Action {
-    pub title: String,
-    pub edits: Vec<TextEdit>,
-}
+use crate::source::{Line, Position, Range};
 
 pub(crate) fn hints(
     snapshot: &Snapshot,
