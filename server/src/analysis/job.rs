@@ -1,11 +1,16 @@
 //! Work that needs an outside tool.
 
-use super::{assembly, kernels};
+use std::sync::Arc;
+
+use super::kernels::Compiled;
+use crate::build::Built;
+use crate::build::assembler::Expansion;
+use crate::gpu::Target;
 use crate::toolchain::Cancel;
 
 pub(crate) struct Job {
-    /// A hash of all that the result depends on. A running job whose key is still wanted goes on;
-    /// any other is cancelled. Once its result is accepted, a key is not wanted again.
+    /// A hash of the code, the recipe, the tools and the unsaved files. A running job whose key is
+    /// still wanted goes on, and any other is cancelled.
     pub key: u64,
     /// For progress: "Compiling for gfx90a".
     pub title: String,
@@ -26,22 +31,31 @@ pub(crate) enum Urgency {
 /// Gives `None` only when cancelled: a failure is an outcome too.
 pub(crate) type Work = Box<dyn FnOnce(&Cancel) -> Option<Outcome> + Send>;
 
-pub(crate) struct JobResult {
-    pub key: u64,
-    pub outcome: Outcome,
-}
-
 pub(crate) enum Outcome {
-    Assembly(assembly::Outcome),
-    Kernels(kernels::Outcome),
+    Assembly(Arc<Built<Expansion>>),
+    Kernels(Arc<Built<Compiled>>),
+    Provisional(Target, Arc<Built<Compiled>>),
+    /// The job put its result where the quick half will find it.
+    Stored,
 }
 
 impl Job {
+    pub fn new(
+        key: u64,
+        title: String,
+        urgency: Urgency,
+        work: impl FnOnce(&Cancel) -> Option<Outcome> + Send + 'static,
+    ) -> Job {
+        Job {
+            key,
+            title,
+            urgency,
+            work: Box::new(work),
+        }
+    }
+
     /// Blocks until the tools end.
-    pub fn run(self, cancel: &Cancel) -> Option<JobResult> {
-        Some(JobResult {
-            key: self.key,
-            outcome: (self.work)(cancel)?,
-        })
+    pub fn run(self, cancel: &Cancel) -> Option<Outcome> {
+        (self.work)(cancel)
     }
 }

@@ -4,9 +4,10 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::config::{Problem, Settings};
+use crate::build::Surroundings;
+use crate::config::{Layers, Problem, Settings};
 use crate::cpu::Spread;
-use crate::project::Language;
+use crate::project::{Language, Recipe};
 use crate::source::{Files, Line, Text};
 
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub(crate) struct Snapshot {
     pub language: Language,
     pub settings: Arc<Settings>,
     pub problems: Vec<Problem>,
+    /// The files that the settings were read from, or looked for in.
+    pub config_files: Vec<PathBuf>,
     pub files: Arc<dyn Files>,
     pub options: Options,
 }
@@ -35,6 +38,43 @@ pub(crate) struct Options {
     pub keeps_executable: bool,
 }
 
+impl Snapshot {
+    /// `editor_id` is the editor's name for the language, and empty in the terminal.
+    pub fn new(
+        path: PathBuf,
+        text: Text,
+        editor_id: &str,
+        layers: &Layers,
+        files: Arc<dyn Files>,
+        options: Options,
+    ) -> Snapshot {
+        let resolved = layers.resolve(&path, &text);
+        Snapshot {
+            language: Language::detect(&path, &text, editor_id),
+            settings: Arc::new(resolved.settings),
+            problems: resolved.problems,
+            config_files: resolved.files,
+            path,
+            text,
+            files,
+            options,
+        }
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        Recipe {
+            path: self.path.clone(),
+            language: self.language,
+            settings: self.settings.clone(),
+            keeps_executable: self.options.keeps_executable,
+        }
+    }
+
+    pub(super) fn surroundings(&self) -> Arc<Surroundings> {
+        Arc::new(Surroundings::new(&self.path, &*self.files))
+    }
+}
+
 #[cfg(test)]
 impl Snapshot {
     pub fn of_assembly(name: &str, text: &str, cpu: &str) -> Snapshot {
@@ -49,6 +89,7 @@ impl Snapshot {
             language: Language::Assembly,
             settings: Arc::new(settings),
             problems: Vec::new(),
+            config_files: Vec::new(),
             files: Arc::new(crate::source::Disk),
             options: Options::default(),
         }

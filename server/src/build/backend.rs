@@ -1,10 +1,32 @@
 //! What every compiler of GPU kernels offers.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
+use super::message::Message;
 use super::program::Program;
-use crate::gpu::{Build, Details, Wanted};
+use crate::gpu::{CompiledKernel, Details, Executable, Listing, SpillingLoop, Vendor, Wanted};
 use crate::toolchain::{Run, RunError};
+
+/// What a compiler gave.
+#[derive(Debug, Default)]
+pub(crate) struct Build {
+    /// `None` when the program does not compile.
+    pub kernels: Option<Vec<CompiledKernel>>,
+    pub messages: Vec<Message>,
+    /// Such as `clang 22.1.0`, or the driver and its version.
+    pub compiler: String,
+    pub vendor: Vendor,
+    pub device: Option<String>,
+    pub platform: Option<String>,
+    /// The code of kernels and of the functions that they call, by symbol.
+    pub listings: HashMap<String, Listing>,
+    /// The loops in which the register allocator spills.
+    pub spilling_loops: Vec<SpillingLoop>,
+    /// It is kept only for a program that is to be run.
+    pub executable: Option<Arc<Executable>>,
+}
 
 /// The compiler for one target.
 pub(crate) trait Backend: Send + Sync {

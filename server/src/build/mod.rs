@@ -1,20 +1,35 @@
-//! From a recipe to a tool's output, with a module for each compiler.
+//! From a recipe to a tool's output.
+//!
+//! A `Request` is an `Input` on its way to one tool. Running it gives a `Built`, which knows what it
+//! depends on. A document keeps those in a `Cache`, and an `Alignment` moves an older one to the
+//! present text. Each compiler has a module, and `assembler` has the tools of assembly.
 
 mod alignment;
 mod amdgcn;
+pub(crate) mod assembler;
 mod backend;
 mod calls;
 mod choice;
 mod clang;
 pub(crate) mod driver;
+mod includes;
+mod input;
+mod message;
+mod mirror;
 mod nvptx;
 mod program;
 mod refusal;
-mod staging;
+mod request;
+mod results;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use alignment::Alignment;
-pub(crate) use backend::Backend;
+pub(crate) use backend::{Backend, Build};
 pub(crate) use choice::backend;
-pub(crate) use program::{Header, Program, ProgramOptions, forced_includes, normal};
+pub(crate) use includes::{Dependencies, IncludeLines, Surroundings};
+pub(crate) use input::Input;
+pub(crate) use message::Message;
+pub(crate) use program::Program;
+pub(crate) use request::{Built, Failure, Outcome, Request};
+pub(crate) use results::{Cache, Shown};

@@ -1,68 +1,58 @@
-//! What a back end compiles. It holds its texts, so later edits do not reach a running job.
+//! What a tool is given. It holds its texts, so later edits do not reach a running job.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::includes::{Included, Surroundings};
+use super::input::Input;
+use crate::config::Settings;
+use crate::project::Recipe;
 use crate::source::Text;
-use std::path::{Component, Path, PathBuf};
 
-use crate::project::Language;
+const INSTEAD_OF_A_PIPE: &str = "#error \"a pipe or a device cannot be included\"\n";
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Program {
-    /// Absolute. The file need not exist.
-    pub path: PathBuf,
+    pub recipe: Recipe,
     pub text: Text,
-    /// These stand in for the files on disk.
-    pub headers: Vec<Header>,
-    pub options: ProgramOptions,
+    /// The tool must read these texts in place of the files at their paths.
+    pub substitutes: BTreeMap<PathBuf, Text>,
+    pub included: Included,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Header {
-    pub path: PathBuf,
-    /// The same for every path that leads to one file, which `#pragma once` must see as one.
-    pub identity: PathBuf,
-    pub text: Text,
-}
-
-#[derive(Clone, Debug, Hash)]
-pub(crate) struct ProgramOptions {
-    pub language: Language,
-    pub defines: Vec<String>,
-    pub includes: Vec<PathBuf>,
-    pub flags: Vec<String>,
-    pub preludes: Vec<PathBuf>,
-    pub opencl_version: String,
-    pub work_group_size: Option<u32>,
-    pub wave_size: Option<u32>,
-    /// The build is to be run, so its `executable` is wanted.
-    pub keeps_executable: bool,
-}
-
-impl ProgramOptions {
-    /// The user's defines, include folders and flags, one argument each.
-    pub fn arguments(&self) -> Vec<String> {
-        let defines = self.defines.iter().map(|define| format!("-D{define}"));
-        let includes = self.includes.iter();
-        defines
-            .chain(includes.map(|folder| format!("-I{}", folder.display())))
-            .chain(self.flags.iter().cloned())
-            .collect()
-    }
-}
-
-/// The files of `-include` flags.
-pub(crate) fn forced_includes(flags: &[String]) -> impl Iterator<Item = &Path> {
-    let pairs = flags.windows(2).filter(|pair| pair[0] == "-include");
-    pairs.map(|pair| Path::new(&pair[1]))
-}
-
-/// A path without `.` and `..`, as clang's overlay compares them.
-pub(crate) fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
+impl Program {
+    /// It reads the included files, so it belongs in a job.
+    pub fn new(input: &Input, surroundings: &Surroundings) -> Program {
+        let included = Included::scan(&input.recipe, &input.text, surroundings);
+        let mut substitutes = BTreeMap::new();
+        if included.has_computed_names {
+            substitutes.extend(surroundings.unsaved().iter().cloned());
+        }
+        let differing = included
+            .files
+            .iter()
+            .filter(|(_, file)| file.differs_from_disk);
+        substitutes.extend(differing.map(|(path, file)| (path.clone(), file.text.clone())));
+        let pipes = included.pipes_and_devices.iter();
+        substitutes.extend(pipes.map(|path| (path.clone(), INSTEAD_OF_A_PIPE.into())));
+        Program {
+            recipe: input.recipe.clone(),
+            text: match input.has_tokens() {
+                true => input.source().for_compiler([]),
+                false => input.text.clone(),
+            },
+            substitutes,
+            included,
         }
     }
-    normal
+
+    pub fn settings(&self) -> &Settings {
+        &self.recipe.settings
+    }
+
+    /// Its own text, and that of each header which could be found without a compiler.
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        let headers = self.included.files.values().map(|file| &file.text);
+        [&self.text].into_iter().chain(headers)
+    }
 }

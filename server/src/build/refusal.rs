@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::gpu::{Message, nearest_targets};
+use crate::build::message::Message;
+use crate::gpu::nearest_targets;
 use crate::source::{Code, Severity};
 
 /// Replaces a tool's own words for a target that it lacks, which offer no way out. Says whether

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::clang::{self, Locator, ir};
 use super::{amdgcn, driver, nvptx};
-use crate::gpu::{Build, demangle};
+use crate::build::backend::Build;
+use crate::gpu::demangle;
 use crate::project::Language;
 
 const SEEDS: &[&str] = &[

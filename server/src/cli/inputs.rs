@@ -98,14 +98,18 @@ pub(super) fn snapshot(
         path
     };
     let path = std::path::absolute(named).context("cannot find the working folder")?;
-    let resolved = layers.resolve(&path, text);
-    Ok(Snapshot {
-        language: Language::detect(&path, text),
+    let snapshot = Snapshot::new(
         path,
-        text: text.clone(),
-        settings: Arc::new(resolved.settings),
-        problems: resolved.problems,
-        files: Arc::new(Disk),
-        options: options.clone(),
-    })
+        text.clone(),
+        "",
+        layers,
+        Arc::new(Disk),
+        options.clone(),
+    );
+    ensure!(
+        snapshot.language != Language::Other,
+        "{} holds no GPU kernel, and it is not assembly",
+        named.display()
+    );
+    Ok(snapshot)
 }

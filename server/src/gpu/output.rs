@@ -2,31 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use super::{Executable, Occupancy};
+use super::Occupancy;
 pub(crate) use crate::source::Doubt;
-use crate::source::{Code, Line, Position, Range, Remedy, Severity};
-
-#[derive(Debug, Default)]
-pub(crate) struct Build {
-    /// `None` when the program does not compile.
-    pub kernels: Option<Vec<CompiledKernel>>,
-    pub messages: Vec<Message>,
-    /// The headers that the compiler read, apart from its own.
-    pub headers: Vec<PathBuf>,
-    /// Such as `clang 22.1.0`, or the driver and its version.
-    pub compiler: String,
-    pub vendor: Vendor,
-    pub device: Option<String>,
-    pub platform: Option<String>,
-    /// The code of kernels and of the functions that they call, by symbol.
-    pub listings: HashMap<String, Listing>,
-    /// The loops in which the register allocator spills.
-    pub spilling_loops: Vec<SpillingLoop>,
-    /// It is kept only for a program that is to be run.
-    pub executable: Option<Arc<Executable>>,
-}
+use crate::source::{Line, Position};
 
 /// Whose words the figures take: VGPRs, LDS and waves, or registers, shared memory and warps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,20 +54,6 @@ pub(crate) struct Location {
     /// `None` is the program's own file.
     pub file: Option<PathBuf>,
     pub position: Position,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Message {
-    pub severity: Severity,
-    pub code: Code,
-    pub text: String,
-    pub location: Option<Location>,
-    /// What the compiler marks around the location, in the same file.
-    pub range: Option<Range>,
-    /// For a place in a header: the line of the program's file that leads there.
-    pub included_at: Option<Line>,
-    pub notes: Vec<Message>,
-    pub remedy: Option<Remedy>,
 }
 
 /// The code of one function.
@@ -163,21 +128,6 @@ impl CompiledKernel {
     }
 }
 
-impl Message {
-    pub fn new(severity: Severity, code: Code, text: impl Into<String>) -> Message {
-        Message {
-            severity,
-            code,
-            text: text.into(),
-            location: None,
-            range: None,
-            included_at: None,
-            notes: Vec::new(),
-            remedy: None,
-        }
-    }
-}
-
 /// A symbol as the source spells it, with template arguments and without parameters.
 pub(crate) fn demangle(symbol: &str) -> String {
     let options = cpp_demangle::DemangleOptions::new()
@@ -189,4 +139,10 @@ pub(crate) fn demangle(symbol: &str) -> String {
         .and_then(|symbol| cpp_demangle::Symbol::new(symbol).ok())
         .and_then(|parsed| parsed.demangle_with_options(&options).ok())
         .unwrap_or_else(|| symbol.to_owned())
+}
+
+/// `scale` of `blas::scale<float, 4>`.
+pub(crate) fn base_name(name: &str) -> &str {
+    let plain = name.split('<').next().unwrap_or(name);
+    plain.rsplit("::").next().unwrap_or(plain)
 }

@@ -18,11 +18,8 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(150);
 /// How long an unanswered refresh holds back the next.
 const REFRESH_PATIENCE: Duration = Duration::from_millis(500);
 
-/// Config files, and the extensions of files that get included.
-const WATCHED: [&str; 2] = [
-    "**/kernel-lens.toml",
-    "**/*.{h,hh,hpp,hxx,cuh,clh,inc,inl,mac,def,cl,cu,hip,s,S,asm}",
-];
+/// A file of any name may be included.
+const WATCHED: [&str; 1] = ["**/*"];
 
 pub(super) struct Editor {
     pub client: Client,

@@ -14,11 +14,12 @@ use tower_lsp_server::ls_types::{
     WorkspaceFolder, WorkspaceFoldersChangeEvent,
 };
 
-use super::document::{Analyze, Cause, Document, Shared, real_path};
+use super::document::{Analyze, Cause, Document, Shared};
 use super::editor::Editor;
 use super::settings::SECTION;
 use super::uri::{self, Key};
 use crate::config::Layers;
+use crate::source::real_path;
 use crate::toolchain;
 
 const EDITOR_CHECK_INTERVAL: Duration = Duration::from_secs(1);

@@ -1,4 +1,4 @@
-//! Which language a document is in.
+//! Which language a document is in. The terminal and the server both ask here.
 
 use std::path::Path;
 
@@ -11,38 +11,69 @@ pub(crate) enum Language {
     Cuda,
     Hip,
     Ptx,
+    /// The document holds nothing that we analyse.
+    Other,
 }
+
+/// These make sense only inside the file that includes them.
+const HEADERS: [&str; 10] = [
+    "h", "hh", "hpp", "hxx", "cuh", "clh", "inc", "inl", "mac", "def",
+];
+
+/// Files with these extensions or language ids may hold kernels, but never plain assembly.
+const NEVER_ASSEMBLY: &str = "c cc cp cpp cxx c++ h hh hpp hxx cuh clh inl rs rust py python f f90 \
+                              fortran go toml json lisp";
 
 impl Language {
     /// The language that an extension stands for.
     pub fn of_path(path: &Path) -> Option<Language> {
-        Some(
-            match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-                "s" | "asm" | "nasm" | "sx" | "cod" | "objdump" | "dis" => Language::Assembly,
-                "cl" | "ocl" | "opencl" | "clcpp" => Language::OpenCl,
-                "cu" => Language::Cuda,
-                "hip" => Language::Hip,
-                "ptx" => Language::Ptx,
-                _ => return None,
-            },
-        )
+        Some(match extension(path).as_str() {
+            "s" | "asm" | "nasm" | "sx" | "cod" | "objdump" | "dis" => Language::Assembly,
+            "cl" | "ocl" | "opencl" | "clcpp" => Language::OpenCl,
+            "cu" => Language::Cuda,
+            "hip" => Language::Hip,
+            "ptx" => Language::Ptx,
+            _ => return None,
+        })
     }
 
-    /// By the extension, else by the text. Editors' language ids are not to be trusted.
-    pub fn detect(path: &Path, text: &str) -> Language {
-        let starts_a_line = |word| text.lines().any(|line| line.trim_start().starts_with(word));
-        Language::of_path(path).unwrap_or_else(|| {
-            if starts_a_line(".target sm_") {
-                Language::Ptx
-            } else if text.contains("__global__") && text.contains("hip/") {
-                Language::Hip
-            } else if text.contains("__global__") {
-                Language::Cuda
-            } else if ["__kernel ", "kernel void"].into_iter().any(starts_a_line) {
-                Language::OpenCl
-            } else {
-                Language::Assembly
+    /// The extension decides, and then the text. Editors' language ids are often wrong, so
+    /// `editor_id` only settles what those leave open.
+    pub fn detect(path: &Path, text: &str, editor_id: &str) -> Language {
+        let never_assembly = |name: &str| NEVER_ASSEMBLY.split(' ').any(|known| known == name);
+        let language = (Language::of_path(path).or_else(|| Language::of_text(text)))
+            .or_else(|| Language::of_editor_id(editor_id));
+        match language {
+            Some(Language::OpenCl) if is_lisp(text) => Language::Other,
+            Some(language) => language,
+            None if never_assembly(&extension(path)) || never_assembly(editor_id) => {
+                Language::Other
             }
+            None => Language::Assembly,
+        }
+    }
+
+    fn of_text(text: &str) -> Option<Language> {
+        let starts_a_line = |word| text.lines().any(|line| line.trim_start().starts_with(word));
+        if starts_a_line(".target sm_") {
+            Some(Language::Ptx)
+        } else if text.contains("__global__") && text.contains("hip/") {
+            Some(Language::Hip)
+        } else if text.contains("__global__") {
+            Some(Language::Cuda)
+        } else {
+            let has_kernel = ["__kernel ", "kernel void"].into_iter().any(starts_a_line);
+            has_kernel.then_some(Language::OpenCl)
+        }
+    }
+
+    fn of_editor_id(id: &str) -> Option<Language> {
+        Some(match id {
+            "opencl" => Language::OpenCl,
+            "cuda" | "cuda-cpp" => Language::Cuda,
+            "hip" => Language::Hip,
+            "ptx" => Language::Ptx,
+            _ => return None,
         })
     }
 
@@ -53,4 +84,21 @@ impl Language {
             Target::Driver { .. } => self == Language::OpenCl,
         }
     }
+}
+
+pub(crate) fn is_header(path: &Path) -> bool {
+    HEADERS.contains(&extension(path).as_str())
+}
+
+fn extension(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_ascii_lowercase()
+}
+
+/// Common Lisp shares `.cl`. It starts with a form, a comment or a reader macro, and C never does.
+fn is_lisp(text: &str) -> bool {
+    let starts = ["(", ";", "#|", "#+", "#-", "#!", "#.", "#("];
+    starts
+        .iter()
+        .any(|start| text.trim_start().starts_with(start))
 }

@@ -5,6 +5,7 @@ mod certainty;
 mod diagnostic;
 mod files;
 mod line;
+mod paths;
 mod position;
 mod table;
 mod text;
@@ -13,6 +14,7 @@ pub(crate) use certainty::{AssumedPath, Certainty, Doubt, Figure, Freshness, Qua
 pub(crate) use diagnostic::{Code, Diagnostic, Note, Remedy, Severity};
 pub(crate) use files::{Disk, Files, MAX_FILE_BYTES};
 pub(crate) use line::Line;
+pub(crate) use paths::{normal_path, real_path};
 pub(crate) use position::{Position, Range, TextEdit};
 pub(crate) use table::{Cell, Table, printable};
 pub(crate) use text::Text;

@@ -102,3 +102,8 @@ pub(super) fn sweep_up(temporary: &Path) {
         }
     }
 }
+
+/// Makes a symbolic link at `path` that leads to `target`.
+pub(crate) fn link(target: &Path, path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
+}

@@ -69,7 +69,7 @@ struct Streams {
 impl Run {
     pub fn new(cancel: &Cancel) -> Result<Run, RunError> {
         Ok(Run {
-            folder: Folder::new().map_err(no_temporary_file)?,
+            folder: Folder::new().map_err(RunError::no_temporary_file)?,
             environment: Vec::new(),
             cancel: cancel.clone(),
             limits: Limits::from_environment(),
@@ -81,10 +81,12 @@ impl Run {
         self.folder.path()
     }
 
-    /// Writes a file into the folder.
+    /// Writes a file into the folder, or into a folder below it.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf, RunError> {
         let path = self.folder().join(name);
-        std::fs::write(&path, content).map_err(no_temporary_file)?;
+        std::fs::create_dir_all(path.parent().unwrap_or(&path))
+            .and_then(|()| std::fs::write(&path, content))
+            .map_err(RunError::no_temporary_file)?;
         Ok(path)
     }
 
@@ -95,7 +97,7 @@ impl Run {
     /// Blocks until the program ends. Its standard input is empty.
     pub fn output(&self, program: &Path, arguments: &[OsString]) -> Result<Output, RunError> {
         let _turn = Turn::wait(&self.cancel).ok_or(RunError::Cancelled)?;
-        let new_file = || tempfile::tempfile_in(self.folder()).map_err(no_temporary_file);
+        let new_file = || tempfile::tempfile_in(self.folder()).map_err(RunError::no_temporary_file);
         let streams = Streams {
             stdout: new_file()?,
             stderr: new_file()?,
@@ -120,7 +122,9 @@ impl Run {
         let stderr =
             String::from_utf8_lossy(&content(&streams.stderr).map_err(failed)?).into_owned();
         if space::ran_out(self.folder(), status.success(), &stderr) {
-            return Err(no_temporary_file(io::ErrorKind::StorageFull.into()));
+            return Err(RunError::no_temporary_file(
+                io::ErrorKind::StorageFull.into(),
+            ));
         }
         match fatal_signal(status) {
             None => Ok(Output {
@@ -227,9 +231,11 @@ pub(crate) fn first_message(stderr: &str) -> String {
     })
 }
 
-fn no_temporary_file(error: io::Error) -> RunError {
-    RunError::Failed(format!(
-        "cannot write a temporary file in {}: {error}; set TMPDIR to a writable folder with room",
-        std::env::temp_dir().display()
-    ))
+impl RunError {
+    pub fn no_temporary_file(error: io::Error) -> RunError {
+        RunError::Failed(format!(
+            "cannot write a temporary file in {}: {error}; set TMPDIR to a writable folder with room",
+            std::env::temp_dir().display()
+        ))
+    }
 }

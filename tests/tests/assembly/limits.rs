@@ -125,5 +125,5 @@ fn an_include_of_a_pipe_or_a_device_is_refused() {
         check_in(&project, name, text, 1, "not a regular file");
     }
     let named_by_macro = "%define NAME \"pipe\"\n%include NAME";
-    check_in(&project, "a.asm", named_by_macro, 1, "pipe");
+    check_in(&project, "a.asm", named_by_macro, 2, "pipe");
 }

@@ -6,6 +6,7 @@ mod faults;
 mod kernels;
 mod load;
 mod protocol;
+mod surroundings;
 
 use kernel_lens_tests::Project;
 use kernel_lens_tests::lsp::{Builder, Hints, Session};

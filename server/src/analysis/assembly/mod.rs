@@ -19,7 +19,6 @@ use regex::{Captures, Regex};
 
 pub(crate) use code::{BodyLine, Costed, CostedCode, Placed};
 pub(crate) use line_cost::LineCost;
-pub(crate) use tools::Outcome;
 pub(super) use warnings::of_loop as loop_warning;
 
 use super::{AssemblyIssue, Finding, Issue, Job, Report, Snapshot};
@@ -27,6 +26,7 @@ use crate::asm::Isa;
 use crate::asm::limits::Limit;
 use crate::asm::problem::ProblemKind;
 use crate::asm::reader::{self, Source};
+use crate::build::Surroundings;
 use crate::cpu::{self, Core};
 use crate::source::{Code, Diagnostic, Freshness, Line, MAX_FILE_BYTES, Range, Severity, Text};
 use costs::Costs;
@@ -41,11 +41,16 @@ const MAX_MODEL_PROBLEMS: usize = 8;
 #[derive(Default)]
 pub(super) struct Analyzer {
     costs: Option<Costs>,
-    tools: tools::Results,
+    pub tools: tools::Tools,
 }
 
 impl Analyzer {
-    pub fn analyze(&mut self, snapshot: &Snapshot, report: &mut Report) -> Vec<Job> {
+    pub fn analyze(
+        &mut self,
+        snapshot: &Snapshot,
+        surroundings: &Arc<Surroundings>,
+        report: &mut Report,
+    ) -> Vec<Job> {
         if snapshot.text.len() as u64 > MAX_FILE_BYTES {
             let issue = Issue::Reading(ProblemKind::PastLimit(Limit::FileSize));
             (report.findings).push(Finding::warning(Range::default(), issue));
@@ -82,9 +87,9 @@ impl Analyzer {
             program,
             stale,
             jobs,
-        } = self.tools.progress(snapshot, &source, own, report);
-        report.includes.sort();
-        report.includes.dedup();
+        } = self
+            .tools
+            .progress(snapshot, surroundings, &source, own, report);
         let (core, note) = core_for(format.isa(), chosen, &source);
         let (spread, earlier) = (snapshot.options.spread, self.costs.take());
         let costs = Costs::new(program.clone(), core.clone(), spread, earlier);
@@ -115,10 +120,6 @@ impl Analyzer {
         add_findings(&code, &text, &mut report.findings);
         report.targets = vec![code.core.name.into()];
         jobs
-    }
-
-    pub fn accept(&mut self, key: u64, outcome: Outcome) {
-        self.tools.accept(key, outcome);
     }
 }
 

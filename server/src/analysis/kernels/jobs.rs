@@ -1,89 +1,52 @@
-//! The jobs that kernels need, and what they give.
+//! The jobs that kernels need.
 
 use std::sync::Arc;
 
-use super::compiled::Compiled;
-use super::input::Request;
+use super::compiled::{Compiled, Order};
 use super::provisional;
-use crate::analysis::{self, Job, Urgency};
-use crate::gpu::{Details, Wanted};
+use crate::analysis::job::{Job, Outcome, Urgency};
+use crate::build::Built;
+use crate::gpu::Wanted;
 use crate::project;
-use crate::toolchain::Cancel;
+use crate::source::c::hash;
 
-pub(crate) struct Outcome(pub(super) Finding);
-
-pub(super) enum Finding {
-    Whole(Arc<Compiled>),
-    Partial(Arc<Compiled>),
-    Details(Arc<Compiled>, Details),
-    /// `gpu` keeps the answer, for all documents.
-    DefaultGpu,
-}
-
-/// `attempt` tells a new try from one whose tool failed.
-pub(super) fn whole(request: &Request, attempt: u64) -> Job {
-    let title = format!("Compiling for {}", request.target);
-    let (key, request) = (request.job_key(("whole", attempt)), request.clone());
-    job(key, title, move |cancel| {
-        let program = request.input.program([]);
-        Some(Finding::Whole(
-            Compiled::new(request, &program, cancel)?.into(),
-        ))
+pub(super) fn whole(order: Order, urgency: Urgency) -> Job {
+    let title = format!("Compiling for {}", order.target);
+    Job::new(order.request.job_key(()), title, urgency, move |cancel| {
+        Some(Outcome::Kernels(order.compile(|_| (), cancel)?.into()))
     })
 }
 
-/// The saved text, for the changes in hints, when an edit came before its own compile ended.
-pub(super) fn saved(request: &Request, attempt: u64) -> Job {
-    Job {
-        urgency: Urgency::Background,
-        ..whole(request, attempt)
-    }
+pub(super) fn partial(order: Order, dropped: Vec<usize>) -> Job {
+    let title = format!("Compiling the edited kernel for {}", order.target);
+    let key = order.request.job_key("partial");
+    Job::new(key, title, Urgency::Preview, move |cancel| {
+        let source = order.request.input.source();
+        let built = order.compile(
+            |program| provisional::trim(program, source, &dropped),
+            cancel,
+        )?;
+        Some(Outcome::Provisional(order.target, built.into()))
+    })
 }
 
-pub(super) fn partial(request: &Request, dropped: Vec<usize>) -> Job {
-    let title = format!("Compiling the edited kernel for {}", request.target);
-    let (key, request) = (request.job_key("partial"), request.clone());
-    let work = move |cancel: &Cancel| {
-        let program = provisional::program(&request.input, dropped);
-        Some(Finding::Partial(
-            Compiled::new(request, &program, cancel)?.into(),
-        ))
-    };
-    Job {
-        urgency: Urgency::Preview,
-        ..job(key, title, work)
-    }
+/// The details go into the result that they belong to.
+pub(super) fn details(built: Arc<Built<Compiled>>, wanted: Wanted, order: &Order) -> Job {
+    let title = format!("Finding live registers for {}", order.target);
+    let key = built.request.job_key(wanted);
+    Job::new(key, title, Urgency::Background, move |cancel| {
+        if let Some(compiled) = &built.product {
+            let details = compiled.inspect(&built.request, wanted, cancel)?;
+            compiled.details.get_or_init(|| details);
+        }
+        Some(Outcome::Stored)
+    })
 }
 
-pub(super) fn details(compiled: &Arc<Compiled>, wanted: Wanted) -> Job {
-    let title = format!("Finding live registers for {}", compiled.request.target);
-    let (key, compiled) = (compiled.request.job_key(wanted), compiled.clone());
-    let work = move |cancel: &Cancel| {
-        let details = compiled.inspect(wanted, cancel)?;
-        Some(Finding::Details(compiled, details))
-    };
-    Job {
-        urgency: Urgency::Background,
-        ..job(key, title, work)
-    }
-}
-
+/// `project` keeps the answer, for all documents.
 pub(super) fn nvidia_gpu() -> Job {
     let title = "Asking for this machine's NVIDIA GPU";
-    job(crate::source::c::hash(title), title.into(), |cancel| {
-        project::ask_for_nvidia_gpu(cancel).map(|()| Finding::DefaultGpu)
+    Job::new(hash(title), title.into(), Urgency::Hints, |cancel| {
+        project::ask_for_nvidia_gpu(cancel).map(|()| Outcome::Stored)
     })
-}
-
-fn job(
-    key: u64,
-    title: String,
-    work: impl FnOnce(&Cancel) -> Option<Finding> + Send + 'static,
-) -> Job {
-    Job {
-        key,
-        title,
-        urgency: Urgency::Hints,
-        work: Box::new(|cancel| Some(analysis::Outcome::Kernels(Outcome(work(cancel)?)))),
-    }
 }

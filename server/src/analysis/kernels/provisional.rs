@@ -3,19 +3,21 @@
 
 use std::collections::HashSet;
 
-use super::compiled::Compiled;
-use super::input::Input;
-use super::placement::base_name;
+use super::placement::Placed;
 use crate::build::Program;
+use crate::gpu::base_name;
 use crate::source::c::{Function, Source};
 
 /// Less than this compiles in about the time that the compiler takes to start.
 const LEAST_DROPPED_TOKENS: usize = 1000;
 
-/// The tokens to leave out, if some kernel differs from `earlier` and that saves enough.
-pub(super) fn dropped_tokens(source: &Source, earlier: &Compiled) -> Option<Vec<usize>> {
-    let names: HashSet<&str> = earlier
-        .kernels
+/// The tokens to leave out, if some kernel differs from `old` and that saves enough.
+pub(super) fn dropped_tokens(
+    source: &Source,
+    old: &Source,
+    old_kernels: &[Placed],
+) -> Option<Vec<usize>> {
+    let names: HashSet<&str> = old_kernels
         .iter()
         .map(|placed| base_name(&placed.name))
         .collect();
@@ -24,7 +26,6 @@ pub(super) fn dropped_tokens(source: &Source, earlier: &Compiled) -> Option<Vec<
     };
     let fingerprint =
         |source: &Source, function: &Function| source.fingerprint_of(function.tokens());
-    let old = &*earlier.request.input.source;
     let known: HashSet<u64> = old
         .functions
         .iter()
@@ -42,18 +43,22 @@ pub(super) fn dropped_tokens(source: &Source, earlier: &Compiled) -> Option<Vec<
     (!edited.is_empty() && saves_enough).then_some(dropped)
 }
 
-/// The program without the `dropped` tokens, and without the kernels of its headers and preludes.
-pub(super) fn program(input: &Input, dropped: Vec<usize>) -> Program {
-    let mut program = input.program(dropped);
-    let called_here = called_names(&input.source);
-    for header in &mut program.headers {
+/// Takes the `dropped` tokens out of a program, and the kernels out of its headers and preludes.
+pub(super) fn trim(program: &mut Program, source: &Source, dropped: &[usize]) {
+    program.text = source.for_compiler(dropped.iter().copied());
+    let called_here = called_names(source);
+    for (path, header) in &program.included.files {
         let source = Source::new(header.text.clone());
         let functions = source.functions.iter();
         let kernels = functions.filter(|function| function.kernel_keyword(&source).is_some());
         let called = &called_names(&source) | &called_here;
-        header.text = source.for_compiler(uncalled_tokens(&source, kernels, &called));
+        let dropped = uncalled_tokens(&source, kernels, &called);
+        if !dropped.is_empty() {
+            program
+                .substitutes
+                .insert(path.clone(), source.for_compiler(dropped));
+        }
     }
-    program
 }
 
 /// The names that a text calls, launches or instantiates.

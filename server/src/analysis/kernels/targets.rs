@@ -49,7 +49,7 @@ pub(super) fn choose(
 fn default(language: Language, source: &Source) -> Option<Target> {
     let nvidia = || project::default_nvidia_target().map(Target::Nvidia);
     match language {
-        Language::OpenCl | Language::Hip | Language::Assembly => {
+        Language::OpenCl | Language::Hip | Language::Assembly | Language::Other => {
             Some(Target::Amd(project::default_amd_target()))
         }
         Language::Cuda => nvidia(),

@@ -4,57 +4,43 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::compiled::Compiled;
-use super::placement::{Placed, base_name};
+use super::placement::Placed;
 use crate::analysis::{Compilation, CompiledLine, KernelListing, ResourceUse, Unit, UnitKind};
-use crate::build::Alignment;
-use crate::build::normal;
+use crate::build::{Alignment, Input};
 use crate::config::Settings;
+use crate::gpu::base_name;
 use crate::gpu::{CompiledKernel, Doubt, PrivateVariable, Resources, SpillingLoop};
-use crate::source::c::Source;
-use crate::source::{Diagnostic, Line, Range};
+use crate::source::{Line, Range, normal_path};
 
 pub(super) struct MovedResults<'a> {
     compiled: &'a Compiled,
-    source: &'a Source,
+    /// The input that was compiled.
+    old: &'a Input,
+    present: &'a Input,
     alignment: Arc<Alignment>,
 }
 
 impl<'a> MovedResults<'a> {
-    pub fn new(compiled: &'a Compiled, source: &'a Source) -> MovedResults<'a> {
-        let alignment = Alignment::new(&compiled.request.input.source, source);
+    pub fn new(compiled: &'a Compiled, old: &'a Input, present: &'a Input) -> MovedResults<'a> {
         MovedResults {
             compiled,
-            source,
-            alignment: Arc::new(alignment),
+            old,
+            present,
+            alignment: Arc::new(Alignment::new(old, present)),
         }
-    }
-
-    pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut diagnostics = self.compiled.diagnostics.clone();
-        for diagnostic in &mut diagnostics {
-            diagnostic.range = self.alignment.range(diagnostic.range);
-            for note in diagnostic
-                .notes
-                .iter_mut()
-                .filter(|note| note.path.is_none())
-            {
-                note.range = self.alignment.range(note.range);
-            }
-        }
-        diagnostics
     }
 
     /// A kernel whose text is gone is left out.
-    pub fn kernels(&self, settings: &Settings) -> Vec<Unit> {
+    pub fn kernels(&self) -> Vec<Unit> {
         let kernels = self.compiled.kernels.iter();
         kernels
-            .filter_map(|placed| self.kernel(placed, settings))
+            .filter_map(|placed| self.kernel(placed, &self.present.recipe.settings))
             .collect()
     }
 
     fn kernel(&self, placed: &Placed, settings: &Settings) -> Option<Unit> {
         let (range, last_line) = self.place(placed)?;
-        let (request, build) = (&self.compiled.request, &self.compiled.build);
+        let build = &self.compiled.build;
         let kernel = at_launch(placed, settings);
         let symbols: Vec<String> = [vec![kernel.symbol.clone()], kernel.callees].concat();
         let resources = ResourceUse {
@@ -76,13 +62,13 @@ impl<'a> MovedResults<'a> {
             symbol: kernel.symbol,
             range,
             last_line,
-            target: request.target.to_string(),
+            target: self.compiled.target.to_string(),
             doubts: kernel.doubts,
             compilation: Compilation {
                 compiler: build.compiler.clone(),
                 device: build.device.clone(),
                 platform: build.platform.clone(),
-                options: request.input.options.arguments(),
+                options: self.old.recipe.arguments(),
             },
             resources: Some(Box::new(resources)),
             lines: self.lines(placed),
@@ -93,8 +79,8 @@ impl<'a> MovedResults<'a> {
     /// A definition with the kernel's name is a better guide than the alignment, which cannot
     /// follow text that was moved past other text.
     fn place(&self, placed: &Placed) -> Option<(Range, Line)> {
-        let (source, aligned) = (self.source, self.alignment.range(placed.range));
-        let old = &self.compiled.request.input.source;
+        let (source, aligned) = (self.present.source(), self.alignment.range(placed.range));
+        let old = self.old.source();
         let name = base_name(&placed.name);
         let had_name = old.word(old.token_from(placed.range.start)) == name;
         let named = (source.functions.iter())
@@ -189,7 +175,7 @@ impl<'a> MovedResults<'a> {
             .cloned()
             .collect();
         for location in variables.iter_mut().map(|variable| &mut variable.location) {
-            location.file = location.file.as_deref().map(normal);
+            location.file = location.file.as_deref().map(normal_path);
             if location.file.is_none() {
                 let line = location.position.line;
                 location.position.line = self.alignment.line(line).unwrap_or(line);

@@ -4,83 +4,51 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::compiled::Compiled;
-use super::input::Request;
 use super::units::{self, MovedResults};
-use crate::analysis::Unit;
-use crate::config::Settings;
-use crate::source::c::Source;
-use crate::source::{Diagnostic, Freshness};
+use crate::analysis::report::Unit;
+use crate::build::{Built, Input, Request, Shown};
+use crate::source::Freshness;
 
 #[derive(Default)]
 pub(super) struct View {
-    /// The last result, whose messages are shown.
-    latest: Option<Arc<Compiled>>,
-    /// The last result with figures.
-    pub whole: Option<Arc<Compiled>>,
-    /// A provisional result that is newer than `whole`.
-    partial: Option<Arc<Compiled>>,
-    /// The last provisional result, with figures or not.
-    pub tried_partial: Option<Arc<Compiled>>,
+    pub whole: Shown<Compiled>,
+    /// Provisional results count only until the whole file has newer figures.
+    pub partial: Shown<Compiled>,
     /// The result for the saved text.
-    pub saved: Option<Arc<Compiled>>,
+    pub saved: Option<Arc<Built<Compiled>>>,
 }
 
 impl View {
-    pub fn show(&mut self, compiled: &Arc<Compiled>) {
-        self.latest = Some(compiled.clone());
-        if compiled.has_figures() {
-            self.whole = Some(compiled.clone());
-            (self.partial, self.tried_partial) = (None, None);
-        }
-    }
-
-    pub fn show_partial(&mut self, compiled: Arc<Compiled>) {
-        if compiled.has_figures() {
-            self.partial = Some(compiled.clone());
-        }
-        self.tried_partial = Some(compiled);
-    }
-
-    /// A compiler that is gone cannot take its messages back.
-    pub fn forget_messages(&mut self) {
-        self.latest = None;
-    }
-
-    /// The compiler's diagnostics, and the kernels. `request` is `None` when there is no compiler.
-    pub fn report(
-        &self,
-        request: Option<&Request>,
-        source: &Source,
-        settings: &Settings,
-    ) -> (Vec<Diagnostic>, Vec<Unit>) {
-        let kernels_of = |compiled: &Option<Arc<Compiled>>, if_current| {
-            let Some(compiled) = compiled else {
+    /// `request` is `None` when there is no compiler.
+    pub fn kernels(&self, request: Option<&Request>, present: &Input) -> Vec<Unit> {
+        let kernels_of = |shown: &Shown<Compiled>, is_stale, if_current| {
+            let Some((built, compiled)) = shown.product() else {
                 return Vec::new();
             };
-            let stale = !request.is_some_and(|request| compiled.is_result_of(request));
-            let mut kernels = MovedResults::new(compiled, source).kernels(settings);
+            let mut kernels = MovedResults::new(compiled, &built.request.input, present).kernels();
             for kernel in &mut kernels {
-                kernel.freshness = if stale { Freshness::Stale } else { if_current };
+                kernel.freshness = if is_stale {
+                    Freshness::Stale
+                } else {
+                    if_current
+                };
             }
             kernels
         };
-        let mut kernels = kernels_of(&self.whole, Freshness::Current);
-        let early = kernels_of(&self.partial, Freshness::Provisional);
+        let mut kernels = kernels_of(&self.whole, self.whole.is_stale(), Freshness::Current);
+        let is_early_current = (self.partial.last_success.as_ref().zip(request))
+            .is_some_and(|(built, request)| built.answers(request));
+        let early = kernels_of(&self.partial, !is_early_current, Freshness::Provisional);
         // A renamed kernel has its old figures at the same place.
         let replaces = |new: &Unit, old: &Unit| new.symbol == old.symbol || new.range == old.range;
         kernels.retain(|old| !early.iter().any(|new| replaces(new, old)));
         kernels.extend(early);
-        self.add_saved_figures(&mut kernels, settings);
-        let latest = self
-            .latest
-            .as_deref()
-            .filter(|latest| !latest.diagnostics.is_empty());
-        let diagnostics = latest.map(|latest| MovedResults::new(latest, source).diagnostics());
-        (diagnostics.unwrap_or_default(), kernels)
+        self.add_saved_figures(&mut kernels, present);
+        kernels
     }
 
-    fn add_saved_figures(&self, kernels: &mut [Unit], settings: &Settings) {
-        let Some(saved) = &self.saved else {
+    fn add_saved_figures(&self, kernels: &mut [Unit], present: &Input) {
+        let Some(saved) = self.saved.as_ref().and_then(|built| built.product.as_ref()) else {
             return;
         };
         let mut counts: HashMap<String, usize> = HashMap::new();
@@ -88,7 +56,9 @@ impl View {
             *counts.entry(kernel.name.clone()).or_default() += 1;
         }
         for kernel in kernels {
-            let figures = units::resources_in(saved, kernel, counts[&kernel.name] > 1, settings);
+            let is_overloaded = counts[&kernel.name] > 1;
+            let figures =
+                units::resources_in(saved, kernel, is_overloaded, &present.recipe.settings);
             if let Some(usage) = &mut kernel.resources {
                 usage.saved = figures;
             }

@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use crate::analysis::assembly::{BodyLine, CostedCode};
-use crate::build::Alignment;
+use crate::build::{Alignment, Build};
 use crate::cpu::LoopCost;
 use crate::gpu::{
-    Build, Class, Executable, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor, demangle,
+    Class, Executable, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor, demangle,
 };
 use crate::source::{Doubt, Freshness, Line, Range};
 

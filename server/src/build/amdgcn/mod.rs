@@ -17,11 +17,13 @@ use self::assembly::Assembly;
 use self::metadata::KernelMetadata;
 use super::clang::{self, Clang, Compilation, Locator, arguments, ir, runtime};
 use crate::build::backend::Backend;
+use crate::build::backend::Build;
+use crate::build::message::Message;
 use crate::build::program::Program;
 use crate::build::refusal::explain_refusal;
 use crate::config::Tools;
 use crate::gpu::amd;
-use crate::gpu::{Build, CompiledKernel, Details, Doubt, Message, Wanted, demangle};
+use crate::gpu::{CompiledKernel, Details, Doubt, Wanted, demangle};
 use crate::project::Language;
 use crate::source::{Code, Severity};
 use crate::toolchain::{Missing, Run, RunError, Tool, find};
@@ -81,14 +83,14 @@ impl Amdgcn {
         // As AMD's runtime does. Otherwise every function counts as called from outside.
         words.extend(arguments(["-mllvm", "-amdgpu-internalize-symbols"]));
         let has_both_sizes = amd::generation(amd::processor(&self.target)) >= Some(10);
-        let asks_for_64 = program.options.wave_size == Some(64)
+        let asks_for_64 = program.settings().wave_size == Some(64)
             || program
-                .options
+                .settings()
                 .flags
                 .iter()
                 .any(|flag| flag == "-mwavefrontsize64");
         words.extend((has_both_sizes && asks_for_64).then(|| "-mwavefrontsize64".into()));
-        if program.options.language == Language::OpenCl {
+        if program.recipe.language == Language::OpenCl {
             words.extend(arguments([
                 "--target=amdgcn-amd-amdhsa",
                 &format!("-mcpu={}", self.target),
@@ -106,7 +108,7 @@ impl Amdgcn {
             // Headers before ROCm 7 need this, and newer versions of clang no longer define it.
             &format!("-D__AMDGCN_WAVEFRONT_SIZE={wave_size}"),
         ]));
-        let size = program.options.work_group_size;
+        let size = program.settings().work_group_size;
         words.extend(size.map(|size| format!("--gpu-max-threads-per-block={size}").into()));
         words.extend(match &self.rocm {
             Some(root) => runtime::hip_sdk(root),
@@ -210,7 +212,7 @@ impl Backend for Amdgcn {
         let extra = ["-gline-tables-only", "-Rpass-missed=regalloc"];
         let compilation = self.run_clang(&clang, program, &extra)?;
         let mut build = clang.build(&compilation);
-        if program.options.language == Language::Hip && self.rocm.is_none() {
+        if program.recipe.language == Language::Hip && self.rocm.is_none() {
             runtime::explain(
                 &mut build.messages,
                 "for all of it install ROCm, and name its libraries in KERNEL_LENS_DEVICE_LIBS",
@@ -273,10 +275,7 @@ impl Backend for Amdgcn {
 
 /// The size that the settings give to OpenCL kernels which ask for none.
 fn fixed_work_group_size(program: &Program) -> Option<u32> {
-    let options = &program.options;
-    options
-        .work_group_size
-        .filter(|_| options.language == Language::OpenCl)
+    (program.settings().work_group_size).filter(|_| program.recipe.language == Language::OpenCl)
 }
 
 fn may_have_dynamic_lds(program: &Program) -> bool {
@@ -285,8 +284,7 @@ fn may_have_dynamic_lds(program: &Program) -> bool {
             |statement: &str| statement.contains("__shared__") && statement.contains("extern");
         text.contains("HIP_DYNAMIC_SHARED") || text.split([';', '{']).any(is_extern_shared)
     };
-    program.options.language == Language::Hip
-        && (declares(&program.text) || program.headers.iter().any(|header| declares(&header.text)))
+    program.recipe.language == Language::Hip && program.texts().any(|text| declares(text))
 }
 
 /// Each release of the libraries covers only the GPUs of its day.

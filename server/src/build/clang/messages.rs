@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::Locator;
-use crate::gpu::Message;
+use crate::build::message::Message;
 use crate::source::{Code, Line, Position, Range, Severity};
 
 /// More than anyone reads, and few enough to show at once.

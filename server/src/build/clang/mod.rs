@@ -14,13 +14,13 @@ use serde_json::json;
 pub(super) use locations::{Locator, chain};
 pub(super) use messages::parse as messages;
 
+use crate::build::backend::Build;
+use crate::build::includes::header_list_arguments;
+use crate::build::message::Message;
 use crate::build::program::Program;
-use crate::gpu::{Build, Message};
 use crate::project::Language;
-use crate::source::Severity;
+use crate::source::{Severity, real_path};
 use crate::toolchain::{Run, RunError, first_message};
-
-const HEADER_LIST: &str = "headers.txt";
 
 /// Messages in a form that `messages` reads, and no file outside the temporary folder.
 const REPORTING: &[&str] = &[
@@ -56,33 +56,28 @@ impl<'a> Clang<'a> {
         let mut overlay = header_overlay(program, run)?;
         let text = run.write("program", program.text.as_bytes())?;
         // The driver looks for its input on disk, before the overlay applies.
-        let main = if program.path.is_file() && program.path.to_str().is_some() {
-            overlay.push(overlay_entry(&program.path, &text));
-            program.path.clone()
+        let main = if program.recipe.path.is_file() && program.recipe.path.to_str().is_some() {
+            overlay.push(overlay_entry(&program.recipe.path, &text));
+            program.recipe.path.clone()
         } else {
-            let folder = program.path.parent().unwrap_or(&program.path);
+            let folder = program.recipe.path.parent().unwrap_or(&program.recipe.path);
             source.extend(["-iquote".into(), folder.into()]);
             text
         };
         let overlay = json!({"version": 0, "use-external-names": false, "roots": overlay});
         let overlay = run.write("overlay.json", overlay.to_string())?;
         source.extend(["-ivfsoverlay".into(), overlay.into()]);
-        source.extend(arguments([
-            "-Xclang",
-            "-header-include-file",
-            "-Xclang",
-            HEADER_LIST,
-        ]));
-        for prelude in &program.options.preludes {
+        source.extend(header_list_arguments());
+        for prelude in &program.settings().preludes {
             source.extend(["-include".into(), prelude.into()]);
         }
-        source.extend(arguments(program.options.arguments()));
+        source.extend(arguments(program.recipe.arguments()));
         source.push(main.clone().into());
         Ok(Clang {
             path,
             run,
             source,
-            locator: Locator::new(&main, program.options.language),
+            locator: Locator::new(&main, program.recipe.language),
         })
     }
 
@@ -114,17 +109,10 @@ impl<'a> Clang<'a> {
         })
     }
 
-    /// A build with a compilation's messages and headers, and no kernels yet.
+    /// A build with a compilation's messages, and no kernels yet.
     pub fn build(&self, compilation: &Compilation) -> Build {
-        let list = std::fs::read(self.run.folder().join(HEADER_LIST)).unwrap_or_default();
-        let unescape = |line: &str| PathBuf::from(line.replace("\\\"", "\"").replace("\\\\", "\\"));
-        let outside = |path: &PathBuf| path.is_absolute() && !path.starts_with(self.run.folder());
         Build {
             messages: self.messages(&compilation.log),
-            headers: (String::from_utf8_lossy(&list).lines())
-                .map(unescape)
-                .filter(outside)
-                .collect(),
             ..Build::default()
         }
     }
@@ -179,28 +167,31 @@ fn is_mode(argument: &OsStr) -> bool {
 }
 
 fn language_arguments(program: &Program) -> Vec<String> {
-    let is_cpp = (program.path.extension()).is_some_and(|end| end.eq_ignore_ascii_case("clcpp"));
-    let words: &[&str] = match program.options.language {
+    let is_cpp =
+        (program.recipe.path.extension()).is_some_and(|end| end.eq_ignore_ascii_case("clcpp"));
+    let words: &[&str] = match program.recipe.language {
         Language::OpenCl if is_cpp => &["-x", "clcpp"],
         Language::OpenCl => {
-            let standard = format!("-cl-std=CL{}", program.options.opencl_version);
+            let standard = format!("-cl-std=CL{}", program.settings().opencl_version);
             return vec!["-x".into(), "cl".into(), standard];
         }
         Language::Hip => &["-x", "hip"],
-        Language::Cuda | Language::Ptx | Language::Assembly => &["-x", "cuda"],
+        _ => &["-x", "cuda"],
     };
     words.iter().map(|&word| word.to_owned()).collect()
 }
 
+/// All paths to one file lead to one copy, as `#pragma once` must see them as one.
 fn header_overlay(program: &Program, run: &Run) -> Result<Vec<serde_json::Value>, RunError> {
-    let mut copies: HashMap<&Path, PathBuf> = HashMap::new();
+    let mut copies: HashMap<PathBuf, PathBuf> = HashMap::new();
     let mut entries = Vec::new();
-    for header in &program.headers {
-        if !copies.contains_key(header.identity.as_path()) {
+    for (path, text) in &program.substitutes {
+        let real = real_path(path);
+        if !copies.contains_key(&real) {
             let name = format!("header-{}", copies.len());
-            copies.insert(&header.identity, run.write(&name, header.text.as_bytes())?);
+            copies.insert(real.clone(), run.write(&name, text.as_bytes())?);
         }
-        entries.push(overlay_entry(&header.path, &copies[&*header.identity]));
+        entries.push(overlay_entry(path, &copies[&real]));
     }
     Ok(entries)
 }

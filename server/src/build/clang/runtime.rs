@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::arguments;
-use crate::gpu::Message;
+use crate::build::message::Message;
 use crate::toolchain::{Run, RunError};
 
 const STAND_INS: &[(&str, &str)] = &[
@@ -96,9 +96,8 @@ fn write<'a>(
     run: &Run,
     files: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> Result<PathBuf, RunError> {
-    let folder = run.folder().join("include");
     for (name, text) in files {
-        crate::build::staging::write_with_folders(&folder.join(name), text)?;
+        run.write(&format!("include/{name}"), text)?;
     }
-    Ok(folder)
+    Ok(run.folder().join("include"))
 }

@@ -14,14 +14,16 @@ pub(crate) use child::{DeviceInfo, PlatformInfo, answer, load_device};
 
 use self::child::{ANSWER_FILE, BINARY_FILE, Built, KernelInfo, REQUEST_FILE, Request};
 use self::staging::Staged;
-use super::clang::{self, Locator};
+use super::clang::{self, Clang, Locator};
 use super::nvptx::{self, ptxas};
 use crate::build::backend::Backend;
-use crate::build::program::{Program, normal};
-use crate::gpu::{Build, CompiledKernel, Doubt, Executable, Message, Resources, Vendor};
+use crate::build::backend::Build;
+use crate::build::message::Message;
+use crate::build::program::Program;
+use crate::gpu::{CompiledKernel, Doubt, Executable, Resources, Vendor};
 use crate::project::Language;
-use crate::source::{Code, Disk, Severity};
-use crate::toolchain::{Cancel, Run, RunError};
+use crate::source::{Code, Disk, Severity, normal_path};
+use crate::toolchain::{Cancel, Run, RunError, Tool, find};
 
 /// The hidden command of this binary that calls `answer`.
 pub(crate) const CHILD_COMMAND: &str = "opencl-driver";
@@ -43,20 +45,23 @@ impl Backend for Driver {
     }
 
     fn compile(&self, program: &Program, run: &mut Run) -> Result<Build, RunError> {
-        let staged = Staged::new(program, run.folder())?;
+        let staged = Staged::new(program, run)?;
+        if program.included.has_computed_names {
+            list_headers(program, run);
+        }
         let request = Request::Build {
             platform: self.platform,
             device: self.device,
             source: staged.source.clone(),
             options: staged.options.clone(),
-            keeps_binary: program.options.keeps_executable,
+            keeps_binary: program.recipe.keeps_executable,
         };
         let built: Built = ask(&request, run)?;
         let log = staged.clang_log(&built.log);
         let mut build = Build {
             messages: clang::messages(
                 &log,
-                &Locator::new(&normal(&program.path), Language::OpenCl),
+                &Locator::new(&normal_path(&program.recipe.path), Language::OpenCl),
             ),
             compiler: format!("driver {}", built.device.driver_version),
             device: Some(built.device.name.clone()),
@@ -65,7 +70,7 @@ impl Backend for Driver {
         };
         match &built.kernels {
             Ok(kernels) => {
-                if program.options.keeps_executable {
+                if program.recipe.keeps_executable {
                     build.executable = executable(kernels, &staged.options, run.folder());
                 }
                 let (vendor, kernels) = read_kernels(&built, kernels, program, run.folder());
@@ -79,6 +84,15 @@ impl Backend for Driver {
             Err(code) => build.messages.push(refusal(code, &log)),
         }
         Ok(build)
+    }
+}
+
+/// A driver does not say which files it read. Where macros name them, clang can, if it is there.
+fn list_headers(program: &Program, run: &Run) {
+    if let Ok(path) = find(Tool::Clang, &program.settings().tools)
+        && let Ok(clang) = Clang::new(&path, program, run)
+    {
+        drop(clang.compile(&clang::arguments(["--target=spir64", "-E"])));
     }
 }
 
@@ -146,7 +160,7 @@ fn read_kernels(
     let calls = nvptx::calls(&ptx.unwrap_or_default());
     let from_log = |info: &KernelInfo| {
         let (target, resources) = device.architecture.as_ref().zip(logged.get(&info.name))?;
-        let size = info.required_size.or(program.options.work_group_size);
+        let size = info.required_size.or(program.settings().work_group_size);
         let mut kernel = ptxas::kernel(&info.name, resources.clone(), target, size);
         kernel
             .doubts

@@ -1,70 +1,57 @@
-//! A copy of a program's files for a driver, which can only read from disk.
+//! A program as a source text and options for a driver, which can only read from disk.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::build::program::{Program, forced_includes, normal};
-use crate::build::staging::write_with_folders;
-use crate::toolchain::RunError;
+use crate::build::mirror::Mirror;
+use crate::build::program::Program;
+use crate::source::normal_path;
+use crate::toolchain::{Run, RunError, link};
 
 pub(super) struct Staged {
     pub source: String,
     pub options: String,
-    /// Each folder as the driver names it, and as the user does.
-    folders: Vec<(PathBuf, PathBuf)>,
+    mirror: Mirror,
+    /// Each include folder as the driver names it, and as the user does.
+    folders: Vec<(String, PathBuf)>,
 }
 
 impl Staged {
-    pub fn new(program: &Program, folder: &Path) -> Result<Staged, RunError> {
-        let tree = folder.join("tree");
-        let copy = |path: &Path| tree.join(normal(path).components().skip(1).collect::<PathBuf>());
-        for header in &program.headers {
-            write_with_folders(&copy(&header.path), &header.text)?;
-        }
-        write_with_folders(&copy(&program.path), &program.text)?;
-        let given = &program.options;
-        let forced = forced_includes(&given.flags);
-        let files = given
-            .preludes
-            .iter()
-            .map(|path| &**path)
-            .chain(forced)
-            .chain([&*program.path]);
-        let defines = given.defines.iter().map(|define| {
+    pub fn new(program: &Program, run: &Run) -> Result<Staged, RunError> {
+        let (recipe, settings) = (&program.recipe, program.settings());
+        let mut whole = program.clone();
+        (whole.substitutes).insert(normal_path(&recipe.path), program.text.clone());
+        let mirror = Mirror::new(&whole, run)?;
+        let defines = settings.defines.iter().map(|define| {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             format!("#define {name} {value}\n")
         });
-        let undefines = given
-            .flags
-            .iter()
+        let undefines = (settings.flags.iter())
             .filter_map(|flag| Some(format!("#undef {}\n", flag.strip_prefix("-U")?)));
-        let includes = files.map(|path| format!("#include \"{}\"\n", copy(path).display()));
-        let mut staged = Staged {
-            source: defines.chain(undefines).chain(includes).collect(),
-            options: standard_options(program),
-            folders: vec![(tree.clone(), PathBuf::new())],
-        };
+        let include = |path: &Path| format!("#include \"{}\"\n", mirror.path(path).display());
+        let includes = recipe.files_in_front().chain([&*recipe.path]).map(include);
+        let source = defines.chain(undefines).chain(includes).collect();
         // Drivers split their options at spaces, so each folder goes by a link with a plain name.
-        // The real folders come last, for includes that only the preprocessor can follow.
-        let copies = given.includes.iter().map(|real| (copy(real), &**real));
-        let reals = program
-            .path
-            .parent()
+        let (mut options, mut folders) = (standard_options(program), Vec::new());
+        for real in recipe
+            .search_folders()
             .into_iter()
-            .chain(given.includes.iter().map(|real| &**real));
-        for (index, (linked, real)) in copies
-            .chain(reals.map(|real| (real.to_owned(), real)))
-            .enumerate()
+            .chain([recipe.folder().to_owned()])
         {
-            let name = format!("folder{index}.d");
-            std::os::unix::fs::symlink(linked, folder.join(&name))
-                .map_err(|error| RunError::Failed(error.to_string()))?;
-            staged.options += &format!(" -I {name}");
-            staged.folders.push((name.into(), real.to_owned()));
+            let name = format!("folder{}.link", folders.len());
+            link(&mirror.path(&real), &run.folder().join(&name))
+                .map_err(RunError::no_temporary_file)?;
+            options += &format!(" -I {name}");
+            folders.push((name, real));
         }
-        Ok(staged)
+        Ok(Staged {
+            source,
+            options,
+            mirror,
+            folders,
+        })
     }
 
     /// A build log with the user's paths, and in clang's order where PoCL has its own.
@@ -73,9 +60,11 @@ impl Staged {
             Regex::new("(?m)^(error|warning): (.+?:[0-9]+:[0-9]+)(?: <Spelling=[^>]*>)?: ")
                 .expect("a valid pattern")
         });
-        let log = KIND_FIRST.replace_all(log, "$2: $1: ").into_owned();
+        let log = self
+            .mirror
+            .with_real_paths(&KIND_FIRST.replace_all(log, "$2: $1: "));
         self.folders.iter().fold(log, |log, (staged, real)| {
-            log.replace(&*staged.to_string_lossy(), &real.to_string_lossy())
+            log.replace(staged, &real.to_string_lossy())
         })
     }
 }
@@ -85,14 +74,14 @@ fn standard_options(program: &Program) -> String {
     let is_standard =
         |flag: &&String| flag.starts_with("-cl-") || ["-w", "-Werror"].contains(&flag.as_str());
     let mut options: Vec<String> = program
-        .options
+        .settings()
         .flags
         .iter()
         .filter(is_standard)
         .cloned()
         .collect();
     if !options.iter().any(|option| option.starts_with("-cl-std=")) {
-        options.push(format!("-cl-std=CL{}", program.options.opencl_version));
+        options.push(format!("-cl-std=CL{}", program.settings().opencl_version));
     }
     options.join(" ")
 }

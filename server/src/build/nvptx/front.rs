@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::build::backend::Build;
 use crate::build::clang::{self, Clang, Compilation, Locator, arguments, ir, runtime};
 use crate::build::program::Program;
 use crate::build::refusal::explain_refusal;
 use crate::config::Tools;
-use crate::gpu::Build;
 use crate::gpu::nvidia;
 use crate::project::Language;
 use crate::toolchain::{Missing, Run, RunError, Tool, find};
@@ -50,7 +51,7 @@ pub(super) struct Ptx {
 impl Ptx {
     pub fn of_source(text: &str) -> Ptx {
         Ptx {
-            text: text.replace("\r\n", "\n").replace('\r', "\n"),
+            text: text.to_owned(),
             ..Ptx::default()
         }
     }
@@ -60,7 +61,7 @@ impl Front {
     /// `None` for PTX.
     pub fn new(language: Language, tools: &Tools, ptxas: &Path) -> Result<Option<Front>, Missing> {
         Ok(Some(match language {
-            Language::Ptx | Language::Assembly => return Ok(None),
+            Language::Ptx | Language::Assembly | Language::Other => return Ok(None),
             Language::OpenCl => Front::OpenCl {
                 clang: find(Tool::Clang, tools)?,
                 libclc: find(Tool::Libclc, tools)?,
@@ -172,7 +173,9 @@ fn without_amd_flags(program: &Program) -> Program {
     let is_amds =
         |flag: &String| flag.starts_with("-m") && AMD_FLAGS.iter().any(|word| flag.contains(word));
     let mut program = program.clone();
-    program.options.flags.retain(|flag| !is_amds(flag));
+    Arc::make_mut(&mut program.recipe.settings)
+        .flags
+        .retain(|flag| !is_amds(flag));
     program
 }
 

@@ -14,10 +14,11 @@ use self::ptx::{Module, POINTER, SYSTEM_CALLS};
 use super::calls::{CallGraph, Reach};
 use super::clang::{self, arguments};
 use crate::build::backend::Backend;
+use crate::build::backend::Build;
 use crate::build::program::Program;
 use crate::build::refusal::explain_refusal;
 use crate::config::Tools;
-use crate::gpu::{Build, Doubt, Executable, Location, Resources, Vendor, demangle};
+use crate::gpu::{Doubt, Executable, Location, Resources, Vendor, demangle};
 use crate::project::Language;
 use crate::source::{Disk, Severity, Text};
 use crate::toolchain::{Missing, Run, RunError, Tool, find};
@@ -63,7 +64,7 @@ impl Nvptx {
             "module.cubin",
         ]);
         words.extend(arguments(
-            program.options.flags.iter().find(|flag| *flag == "-O0"),
+            program.settings().flags.iter().find(|flag| *flag == "-O0"),
         ));
         let output = run.output(&self.ptxas, &words)?;
         let log = output.stderr + &String::from_utf8_lossy(&output.stdout);
@@ -83,7 +84,7 @@ impl Nvptx {
                 Err(clang::unusable(&self.ptxas, &log))
             };
         }
-        if program.options.keeps_executable {
+        if program.recipe.keeps_executable {
             let image = Disk::read_bytes(&run.folder().join("module.cubin"));
             build.executable = image.ok().map(Executable::of_cubin);
         }
@@ -93,7 +94,7 @@ impl Nvptx {
             ptx,
             &module,
             ptxas::resources(&log),
-            program.options.work_group_size,
+            program.settings().work_group_size,
             build,
         );
         Ok(())

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::build::message::Message;
 use crate::gpu::nvidia::{Multiprocessor, WARP_SIZE};
-use crate::gpu::{CompiledKernel, Location, Message, Occupancy, Resources};
+use crate::gpu::{CompiledKernel, Location, Occupancy, Resources};
 use crate::gpu::{Machine, Usage};
 use crate::source::{Code, Line, Position, Severity};
 

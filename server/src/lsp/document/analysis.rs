@@ -8,12 +8,15 @@ use rustc_hash::FxHashSet;
 use tower_lsp_server::ls_types::Uri;
 
 use super::input::Input;
-use super::language;
-use super::text::{Buffers, Text, real_path};
-use crate::analysis::{Analyzer, Job, JobResult, Language, Options, Report, Snapshot, Urgency};
+use super::text::{Buffers, Text};
+use crate::analysis::{
+    Analyzer, Job, Language, Options, Outcome, Report, Snapshot, Urgency, Watch,
+};
 use crate::config::Layers;
 use crate::lsp::capabilities::Capabilities;
 use crate::lsp::convert::Converter;
+use crate::project::is_header;
+use crate::source::real_path;
 use crate::source::{self, Code, Diagnostic, Line, Severity};
 
 /// `Analyzer::analyze`, for which the tests of scheduling and of panics have stand-ins.
@@ -32,6 +35,7 @@ pub(in crate::lsp) struct Analysis {
     pub(super) awaits_hints: bool,
     /// The real paths of its includes and config files.
     dependencies: Arc<FxHashSet<PathBuf>>,
+    watch: Watch,
 }
 
 impl Analysis {
@@ -45,7 +49,13 @@ impl Analysis {
     }
 
     pub(super) fn depends_on(&self, real_path: &Path) -> bool {
-        self.dependencies.contains(real_path)
+        let is_or_holds = |file: &PathBuf| file.starts_with(real_path);
+        self.dependencies.iter().any(is_or_holds) || self.watch.looks_for(real_path)
+    }
+
+    /// Whether a file has changed under it. It blocks.
+    pub(super) fn is_outdated(&self) -> bool {
+        self.watch.sees_change(&self.snapshot)
     }
 }
 
@@ -59,7 +69,7 @@ pub(super) struct Identity {
 pub(super) struct Finished {
     pub key: u64,
     /// `None` after a panic.
-    pub result: Option<JobResult>,
+    pub result: Option<Outcome>,
 }
 
 /// What one run takes.
@@ -99,22 +109,22 @@ impl Analyst {
         if round.input.revision != self.revision {
             self.broken_jobs.clear();
         }
-        let (snapshot, is_ours, mut named) = self.snapshot(&round, &round.input.text);
+        let snapshot = self.snapshot(&round, &round.input.text);
         let analyzed = catch_unwind(AssertUnwindSafe(|| {
             self.catch_up(&mut round);
-            is_ours.then(|| (self.analyze)(&mut self.analyzer, &snapshot))
+            (self.analyze)(&mut self.analyzer, &snapshot)
         }));
         let panicked = analyzed.is_err();
         if panicked {
             self.analyzer = Analyzer::default();
         }
-        let (mut report, mut jobs) = analyzed.ok().flatten().unwrap_or_default();
+        let (mut report, mut jobs) = analyzed.unwrap_or_default();
         let wanted = jobs.len();
         jobs.retain(|job| !self.broken_jobs.contains(&job.key));
         if panicked || jobs.len() < wanted {
             report.findings.push(internal_error(&snapshot.text).into());
         }
-        named.extend(report.includes.iter().cloned());
+        let named = [&*snapshot.config_files, &report.includes].concat();
         if named != self.dependencies.0 {
             let real = named.iter().map(|path| real_path(path)).collect();
             self.dependencies = (named, Arc::new(real));
@@ -123,6 +133,7 @@ impl Analyst {
         let analysis = Analysis {
             uri: self.identity.uri.clone(),
             version: round.input.version,
+            watch: self.analyzer.watch(&snapshot),
             snapshot,
             report,
             has_byte_order_mark: round.input.text.has_byte_order_mark(),
@@ -144,31 +155,34 @@ impl Analyst {
         }
         if let Some((revision, text)) = &round.input.saved
             && *revision > self.revision
-            && let (snapshot, true, _) = self.snapshot(round, text)
         {
-            self.analyzer.saved(&snapshot);
+            self.analyzer.saved(&self.snapshot(round, text));
         }
     }
 
-    /// With whether the text is ours to analyse, and the config files that bear on it.
-    fn snapshot(&self, round: &Round, text: &Text) -> (Snapshot, bool, Vec<PathBuf>) {
-        let (path, text) = (self.identity.path.clone(), text.whole());
-        let language = language::of(&path, &self.identity.language_id, &text);
-        let resolved = round.layers.resolve(&path, &text);
-        let snapshot = Snapshot {
-            path,
-            text,
-            language: language.unwrap_or(Language::Assembly),
-            settings: Arc::new(resolved.settings),
-            problems: resolved.problems,
-            files: round.buffers.clone(),
-            options: Options {
-                interactive: true,
-                kernel_lines: true,
-                ..Options::default()
-            },
+    fn snapshot(&self, round: &Round, text: &Text) -> Snapshot {
+        let options = Options {
+            interactive: true,
+            kernel_lines: true,
+            ..Options::default()
         };
-        (snapshot, language.is_some(), resolved.files)
+        let Identity {
+            path, language_id, ..
+        } = &self.identity;
+        let files = round.buffers.clone();
+        let mut snapshot = Snapshot::new(
+            path.clone(),
+            text.whole(),
+            language_id,
+            &round.layers,
+            files,
+            options,
+        );
+        // Alone, a header would get false errors.
+        if is_header(path) {
+            snapshot.language = Language::Other;
+        }
+        snapshot
     }
 }
 

@@ -5,7 +5,6 @@ mod analysis;
 mod input;
 mod jobs;
 mod lanes;
-mod language;
 mod publish;
 mod shared;
 mod text;
@@ -22,7 +21,6 @@ pub(super) use analysis::{Analysis, Analyze};
 pub(super) use input::Cause;
 pub(super) use jobs::run_cancellable;
 pub(super) use shared::Shared;
-pub(super) use text::real_path;
 
 use self::input::Input;
 use self::text::Text;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent};
 
 use crate::lsp::encoding::{BYTE_ORDER_MARK, Encoding};
-use crate::source::{self, Disk, Files};
+use crate::source::{self, Disk, Files, real_path};
 
 /// One version of a document.
 pub(in crate::lsp) struct Text {
@@ -105,13 +105,6 @@ impl Files for Buffers {
         unsaved.sort_by(|(a, _), (b, _)| a.cmp(b));
         unsaved
     }
-}
-
-/// One name for a file however it is reached, whether or not it exists.
-pub(in crate::lsp) fn real_path(path: &Path) -> PathBuf {
-    let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    let real = path.canonicalize().ok().or_else(in_real_folder);
-    real.unwrap_or_else(|| path.to_owned())
 }
 
 #[cfg(test)]

@@ -12,6 +12,9 @@ use super::jobs::Jobs;
 use super::publish;
 use super::shared::Shared;
 
+/// How often the disk is asked about changes that the editor does not report.
+const POLL_INTERVAL: Duration = Duration::from_millis(1500);
+
 type Output = watch::Sender<Option<Arc<Analysis>>>;
 
 pub(super) fn spawn(
@@ -37,12 +40,15 @@ async fn run(
     let mut analyst = Analyst::new(identity, shared.analyze);
     let mut finished = Vec::new();
     let mut analyzed_revision = 0;
+    let mut was_outdated = false;
     loop {
         let layers = shared.settings.layers().await;
         let input = inputs.borrow_and_update().clone();
         let started = Instant::now();
         let is_typing = matches!(input.last_cause, Cause::Edited | Cause::IncludeEdited);
-        let is_unannounced = input.unannounced_revision > analyzed_revision || !finished.is_empty();
+        let is_unannounced = input.unannounced_revision > analyzed_revision
+            || !finished.is_empty()
+            || std::mem::take(&mut was_outdated);
         let round = Round {
             input,
             layers,
@@ -62,7 +68,8 @@ async fn run(
             jobs.hold(started, Duration::from_millis(pause));
             analyzed_revision = analysis.revision;
         }
-        output.send_replace(Some(Arc::new(analysis)));
+        let analysis = Arc::new(analysis);
+        output.send_replace(Some(analysis.clone()));
         if is_unannounced {
             shared.editor().refresh_hints();
         }
@@ -71,6 +78,17 @@ async fn run(
             biased;
             changed = inputs.changed() => changed.ok()?,
             result = jobs.next() => finished.push(result),
+            () = until_outdated(analysis) => was_outdated = true,
+        }
+    }
+}
+
+async fn until_outdated(analysis: Arc<Analysis>) {
+    loop {
+        tokio::time::sleep(POLL_INTERVAL).await;
+        let analysis = analysis.clone();
+        if let Ok(true) = tokio::task::spawn_blocking(move || analysis.is_outdated()).await {
+            return;
         }
     }
 }

@@ -5,6 +5,9 @@ mod tokens;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range as Span;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 pub(crate) use outline::Function;
 pub(crate) use tokens::Token;
@@ -20,8 +23,6 @@ pub(crate) struct Source {
     pub functions: Vec<Function>,
     /// The same for texts that differ only in comments, indentation and blank lines.
     pub fingerprint: u64,
-    /// Its code may depend on the numbers of lines.
-    pub uses_line_numbers: bool,
 }
 
 impl Source {
@@ -31,12 +32,9 @@ impl Source {
             text,
             functions: Vec::new(),
             fingerprint: 0,
-            uses_line_numbers: false,
         };
         source.functions = outline::functions(&source);
         source.fingerprint = source.fingerprint_of(0..source.tokens.len());
-        source.uses_line_numbers = (0..source.tokens.len())
-            .any(|index| matches!(source.word(index), "__LINE__" | "__builtin_LINE" | "assert"));
         source
     }
 
@@ -49,6 +47,15 @@ impl Source {
     /// The first token that ends after a position.
     pub fn token_from(&self, position: Position) -> usize {
         (self.tokens).partition_point(|token| token.range().end <= position)
+    }
+
+    /// The token at a position, or the one that it follows, as a missing semicolon's does.
+    pub fn token_at(&self, position: Position) -> Range {
+        let at = self.token_from(position);
+        let range = |index: usize| self.tokens.get(index).map(|token| token.range());
+        let here = range(at).filter(|range| range.start.line == position.line);
+        let before = || range(at.checked_sub(1)?).filter(|range| range.end == position);
+        here.or_else(before).unwrap_or(Range::at(position))
     }
 
     pub fn line_range(&self, line: Line) -> Option<Range> {
@@ -131,6 +138,15 @@ impl Source {
         }
         Text::decode(&bytes)
     }
+}
+
+/// Whether a text's code may depend on the numbers of its lines.
+pub(crate) fn mentions_line_numbers(text: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)(__LINE__|__builtin_LINE|assert)(?-u:\b)")
+            .expect("the pattern is valid")
+    });
+    WORDS.is_match(text)
 }
 
 pub(crate) fn hash(value: &(impl Hash + ?Sized)) -> u64 {

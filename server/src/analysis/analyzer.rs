@@ -1,0 +1,121 @@
+//! The state that is kept for one document, and the way from a snapshot to its report.
+
+use std::sync::Arc;
+
+use super::job::{Job, Outcome};
+use super::report::{Finding, Issue, Report};
+use super::snapshot::Snapshot;
+use super::watch::Watch;
+use super::{assembly, budgets, kernels};
+use crate::build::{Dependencies, Shown, Surroundings};
+use crate::project::Language;
+use crate::source::{Line, Text};
+use crate::toolchain::Cancel;
+
+/// It holds tool results, and what did not change since the last text.
+#[derive(Default)]
+pub(crate) struct Analyzer {
+    assembly: assembly::Analyzer,
+    kernels: kernels::Analyzer,
+    last_text: Text,
+}
+
+impl Analyzer {
+    /// The report as far as it is known, and the jobs that it still wants, most urgent first.
+    pub fn analyze(&mut self, snapshot: &Snapshot) -> (Report, Vec<Job>) {
+        self.analyze_in(snapshot, &snapshot.surroundings())
+    }
+
+    fn analyze_in(
+        &mut self,
+        snapshot: &Snapshot,
+        surroundings: &Arc<Surroundings>,
+    ) -> (Report, Vec<Job>) {
+        if std::mem::replace(&mut self.last_text, snapshot.text.clone()) != snapshot.text {
+            self.retry_failed_tools();
+        }
+        let mut report = Report::default();
+        let jobs = match snapshot.language {
+            Language::Other => return (report, Vec::new()),
+            Language::Assembly => self.assembly.analyze(snapshot, surroundings, &mut report),
+            _ => self.kernels.analyze(snapshot, surroundings, &mut report),
+        };
+        for dependencies in self.dependencies(false) {
+            report.includes.extend(dependencies.paths());
+        }
+        report.includes.sort();
+        report.includes.dedup();
+        let over_budget = budgets::diagnostics(snapshot, &report);
+        report
+            .findings
+            .extend(over_budget.into_iter().map(Finding::from));
+        report
+            .findings
+            .extend(snapshot.problems.iter().map(|problem| {
+                let range = snapshot
+                    .text
+                    .trimmed_range(problem.line.unwrap_or(Line::FIRST));
+                Finding::warning(range, Issue::Setting(problem.clone()))
+            }));
+        let on_loop = |found| assembly::loop_warning(found, &snapshot.settings.thresholds);
+        let on_loops: Vec<Finding> = report.loops().filter_map(on_loop).collect();
+        report.findings.extend(on_loops);
+        (report, jobs)
+    }
+
+    pub fn accept(&mut self, outcome: Outcome) {
+        match outcome {
+            Outcome::Assembly(built) => self.assembly.tools.cache.insert(built),
+            Outcome::Kernels(built) => self.kernels.cache.insert(built),
+            Outcome::Provisional(target, built) => self.kernels.accept_provisional(&target, built),
+            Outcome::Stored => {}
+        }
+    }
+
+    /// The document was saved with this text: later hints show their change from its figures.
+    pub fn saved(&mut self, snapshot: &Snapshot) {
+        self.kernels.saved(snapshot);
+        self.retry_failed_tools();
+    }
+
+    /// Runs every job to its end, on this thread.
+    pub fn finish(&mut self, snapshot: &Snapshot, cancel: &Cancel) -> Report {
+        let surroundings = snapshot.surroundings();
+        loop {
+            let (report, jobs) = self.analyze_in(snapshot, &surroundings);
+            if jobs.is_empty() || cancel.is_cancelled() {
+                return report;
+            }
+            for outcome in jobs.into_iter().filter_map(|job| job.run(cancel)) {
+                self.accept(outcome);
+            }
+        }
+    }
+
+    /// What must stay as it is for the last report to hold.
+    pub fn watch(&self, snapshot: &Snapshot) -> Watch {
+        Watch::new(snapshot, self.dependencies(true))
+    }
+
+    fn dependencies(&self, only_current: bool) -> Vec<Arc<Dependencies>> {
+        fn of<T>(shown: &Shown<T>, only_current: bool) -> Option<Arc<Dependencies>> {
+            let built = shown
+                .latest
+                .as_ref()
+                .filter(|_| shown.is_current || !only_current);
+            Some(built?.dependencies.clone())
+        }
+        let assembly = self
+            .assembly
+            .tools
+            .shown()
+            .map(|shown| of(shown, only_current));
+        let kernels = self.kernels.shown().map(|shown| of(shown, only_current));
+        kernels.chain(assembly).flatten().collect()
+    }
+
+    fn retry_failed_tools(&mut self) {
+        self.assembly.tools.cache.forget_failures();
+        self.kernels.cache.forget_failures();
+    }
+}

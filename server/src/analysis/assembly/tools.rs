@@ -1,0 +1,144 @@
+//! Which of an assembly file's outside tools are to run, and what is shown of their results.
+
+use std::sync::Arc;
+
+use crate::analysis::job::{Job, Urgency};
+use crate::analysis::report::{Finding, Report};
+use crate::analysis::snapshot::Snapshot;
+use crate::analysis::{job, messages};
+use crate::asm::problem::{Problem, ProblemKind};
+use crate::asm::program::Program;
+use crate::asm::reader::{Format, Source};
+use crate::build::assembler::{self, Expansion, Step};
+use crate::build::{Alignment, Cache, Input, Request, Shown, Surroundings};
+use crate::source::{Code, Diagnostic, Severity};
+use crate::toolchain::Cancel;
+
+#[derive(Default)]
+pub(in crate::analysis) struct Tools {
+    pub cache: Cache<Expansion>,
+    preprocessed: Shown<Expansion>,
+    assembled: Shown<Expansion>,
+}
+
+/// The program to put figures on, and the jobs that are still wanted.
+pub(super) struct Progress {
+    pub program: Arc<Program>,
+    pub stale: bool,
+    pub jobs: Vec<Job>,
+}
+
+impl Tools {
+    pub fn shown(&self) -> [&Shown<Expansion>; 2] {
+        [&self.preprocessed, &self.assembled]
+    }
+
+    /// Takes what the reader made of the text by itself, and adds the tools' findings to the report.
+    pub(super) fn progress(
+        &mut self,
+        snapshot: &Snapshot,
+        surroundings: &Arc<Surroundings>,
+        source: &Source,
+        own: Program,
+        report: &mut Report,
+    ) -> Progress {
+        let is_wanted = (source.settings.assemble).unwrap_or(snapshot.options.interactive);
+        let assembles = is_wanted && assembler::can_assemble(source, &own);
+        let input = Input::new(snapshot.recipe(), source.text.clone(), None);
+        let mut progress = Progress {
+            program: Arc::new(own),
+            stale: false,
+            jobs: Vec::new(),
+        };
+        let mut look_up = |step, shown: &mut Shown<Expansion>, jobs: &mut Vec<Job>| {
+            let request = assembler::request(&input, surroundings, step, source.format);
+            shown.update(self.cache.find(&request));
+            if !shown.is_current {
+                jobs.push(job(request, step, source.format, snapshot));
+            }
+        };
+        if progress.program.needs_preprocessor {
+            look_up(Step::Preprocess, &mut self.preprocessed, &mut progress.jobs);
+            progress.take_expansion(&self.preprocessed, &input);
+        } else {
+            self.preprocessed = Shown::default();
+        }
+        // The assembler waits for the preprocessor, whose errors it would only repeat.
+        let is_expanded = !progress.stale && !progress.program.needs_preprocessor;
+        let has_failed = !is_expanded && progress.jobs.is_empty();
+        let is_past_limit = |problem: &Problem| {
+            matches!(
+                problem.kind,
+                ProblemKind::PastLimit(_) | ProblemKind::UnreadableInclude { .. }
+            )
+        };
+        if !assembles || has_failed || progress.program.problems.iter().any(is_past_limit) {
+            self.assembled = Shown::default();
+        } else if is_expanded {
+            look_up(Step::Assemble, &mut self.assembled, &mut progress.jobs);
+        } else {
+            self.assembled.update(None);
+        }
+        self.cache.trim(self.shown().len());
+        for (step, shown) in [Step::Preprocess, Step::Assemble]
+            .into_iter()
+            .zip(self.shown())
+        {
+            let found = diagnostics(step, shown, &input);
+            report.findings.extend(found.into_iter().map(Finding::from));
+        }
+        progress
+    }
+}
+
+impl Progress {
+    fn take_expansion(&mut self, shown: &Shown<Expansion>, present: &Input) {
+        self.stale = !shown.is_current;
+        let Some((built, expansion)) = shown.product() else {
+            return;
+        };
+        self.stale = shown.is_stale();
+        self.program = expansion.clone();
+        if built.request.input.text != present.text {
+            let alignment = Alignment::new(&built.request.input, present);
+            Arc::make_mut(&mut self.program).move_lines(|line| alignment.nearest_line(line));
+        }
+    }
+}
+
+fn job(request: Request, step: Step, format: Format, snapshot: &Snapshot) -> Job {
+    let (title, urgency) = match step {
+        Step::Preprocess => ("Expanding macros", Urgency::Hints),
+        Step::Assemble => ("Assembling", Urgency::Background),
+    };
+    let (key, files) = (request.job_key(()), snapshot.files.clone());
+    Job::new(key, title.into(), urgency, move |cancel: &Cancel| {
+        let built = assembler::run(&request, step, format, &*files, cancel)?;
+        Some(job::Outcome::Assembly(built.into()))
+    })
+}
+
+/// Assembly has figures without its tools, so their failure is an error only where the user asked
+/// for the assembler.
+fn diagnostics(step: Step, shown: &Shown<Expansion>, present: &Input) -> Vec<Diagnostic> {
+    let Some(built) = &shown.latest else {
+        return Vec::new();
+    };
+    let Some(failure) = &built.failure else {
+        return messages::diagnostics(built, present);
+    };
+    let (lost, severity) = match step {
+        Step::Preprocess => ("Macros are expanded only in part", Severity::Warning),
+        Step::Assemble if present.recipe.settings.assemble.is_some() => {
+            ("The file was not assembled", Severity::Error)
+        }
+        Step::Assemble => ("Assembler errors are not shown", Severity::Info),
+    };
+    let mut diagnostic = messages::of_failure(failure, present);
+    diagnostic.message = format!("{lost}: {}.", diagnostic.message);
+    diagnostic.severity = match diagnostic.code {
+        Code::Limit => Severity::Warning,
+        _ => severity,
+    };
+    vec![diagnostic]
+}

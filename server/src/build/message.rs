@@ -1,0 +1,81 @@
+//! What a tool says about a program.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::gpu::Location;
+use crate::source::{Code, Line, Position, Range, Remedy, Severity, normal_path};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Message {
+    pub severity: Severity,
+    pub code: Code,
+    pub text: String,
+    pub location: Option<Location>,
+    /// What the compiler marks around the location, in the same file.
+    pub range: Option<Range>,
+    /// For a place in a header, this is the line of the program's file that leads there.
+    pub included_at: Option<Line>,
+    pub notes: Vec<Message>,
+    pub remedy: Option<Remedy>,
+}
+
+impl Message {
+    pub fn new(severity: Severity, code: Code, text: impl Into<String>) -> Message {
+        Message {
+            severity,
+            code,
+            text: text.into(),
+            location: None,
+            range: None,
+            included_at: None,
+            notes: Vec::new(),
+            remedy: None,
+        }
+    }
+
+    /// The same message, on a line of the program's own file.
+    pub fn on_line(self, line: Line) -> Message {
+        let position = Position { line, column: 0 };
+        Message {
+            location: Some(Location {
+                file: None,
+                position,
+            }),
+            ..self
+        }
+    }
+
+    /// The line of the program's own file that it stands on, or that leads to its header.
+    pub fn own_line(&self) -> Option<Line> {
+        let own = self.location.as_ref().filter(|at| at.file.is_none());
+        own.map(|at| at.position.line).or(self.included_at)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The name of the file that the tool could not find, in the words of clang, gcc, nasm or as.
+    pub fn missing_file(&self) -> Option<&str> {
+        static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(
+                "^'(.+)' file not found|unable to open include file `(.+)'|^can't open (.+) for reading\
+                 |Could not find include file '(.+)'|^(.+): No such file or directory",
+            )
+            .expect("the pattern is valid")
+        });
+        let (_, [name]) = WORDS.captures(&self.text)?.extract();
+        Some(name)
+    }
+}
+
+/// Whether a message names a line of this header, which a comment there would move.
+pub(super) fn points_into(messages: &[Message], header: &Path) -> bool {
+    messages.iter().any(|message| {
+        let file = message.location.as_ref().and_then(|at| at.file.as_deref());
+        file.is_some_and(|file| normal_path(file) == header) || points_into(&message.notes, header)
+    })
+}
