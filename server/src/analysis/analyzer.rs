@@ -45,10 +45,8 @@ impl Analyzer {
         }
         report.includes.sort();
         report.includes.dedup();
-        let over_budget = budgets::diagnostics(snapshot, &report);
-        report
-            .findings
-            .extend(over_budget.into_iter().map(Finding::from));
+        let on_budgets = budgets::findings(snapshot, &report);
+        report.findings.extend(on_budgets);
         report
             .findings
             .extend(snapshot.problems.iter().map(|problem| {

@@ -1,103 +1,95 @@
 //! Figures held against the budgets in the settings.
 
-use super::wording::{loop_title, rounded};
-use super::{Kernel, Loop, Report, Snapshot};
+use super::wording::rounded;
+use super::{Budget, BudgetKind, Finding, GateIssue, Issue, Kernel, Loop, Report, Snapshot, Unit};
 use crate::config::Budgets;
-use crate::cpu::Cycles;
-use crate::source::{Code, Diagnostic, Severity};
+use crate::source::Severity;
 
-pub(super) fn diagnostics(snapshot: &Snapshot, report: &Report) -> Vec<Diagnostic> {
+pub(super) fn findings(snapshot: &Snapshot, report: &Report) -> Vec<Finding> {
     let settings = &snapshot.settings;
-    let mut diagnostics = Vec::new();
     if settings.budgets == Budgets::default() {
-        return diagnostics;
+        return Vec::new();
     }
-    for kernel in report.kernels() {
-        let budgets = settings.budgets_at(kernel.last_line.max(kernel.range.start.line));
-        let diagnostic =
-            |(severity, message)| Diagnostic::new(kernel.range, severity, Code::Budget, message);
-        diagnostics.extend(kernel_findings(kernel, budgets).map(diagnostic));
-    }
-    for found in report.loops() {
-        let most = settings.budgets_at(found.last_line).max_cycles;
-        if let Some((severity, message)) = most.and_then(|most| loop_finding(found, most)) {
-            diagnostics.push(Diagnostic::new(
-                found.range,
-                severity,
-                Code::Budget,
-                message,
-            ));
-        }
-    }
-    diagnostics
+    let budgets_of = |unit: &Unit| settings.budgets_at(unit.last_line.max(unit.first_line()));
+    let on_kernels = (report.kernels()).flat_map(|kernel| on_kernel(kernel, budgets_of(&kernel)));
+    let on_loops = (report.loops()).filter_map(|found| on_loop(found, budgets_of(&found)));
+    on_kernels.chain(on_loops).collect()
 }
 
-fn kernel_findings(kernel: Kernel, budgets: &Budgets) -> impl Iterator<Item = (Severity, String)> {
+fn on_kernel(kernel: Kernel, budgets: &Budgets) -> impl Iterator<Item = Finding> {
     let resources = kernel.resources;
     let rows = [
+        (BudgetKind::MaxVgprs, budgets.max_vgprs, resources.vgprs),
         (
-            "max-vgprs",
-            budgets.max_vgprs,
-            resources.vgprs,
-            kernel.terms().registers,
-        ),
-        (
-            "max-spills",
+            BudgetKind::MaxSpills,
             budgets.max_spills,
             resources.spills(),
-            "spills",
         ),
         (
-            "min-occupancy",
+            BudgetKind::MinOccupancy,
             budgets.min_occupancy,
             resources.occupancy,
-            "occupancy",
         ),
     ];
-    rows.into_iter()
-        .filter_map(move |(key, budget, figure, what)| {
-            let (budget, is_least) = (budget?, key.starts_with("min"));
-            let subject = format!("`{}` on {}", kernel.name, kernel.target);
-            let unchecked = |reason| format!("cannot check {key}={budget} for {subject}: {reason}");
-            match figure {
-                Some(figure) if is_least && figure < budget => Some((
-                    Severity::Error,
-                    format!("{subject} has {what} {figure}, below {key}={budget}"),
-                )),
-                Some(figure) if !is_least && figure > budget => Some((
-                    Severity::Error,
-                    format!("{subject} has {figure} {what}, above {key}={budget}"),
-                )),
-                Some(_) if is_least && kernel.occupancy().certainty.is_upper_bound => Some((
-                    Severity::Warning,
-                    unchecked("its occupancy is an upper bound; set `local-bytes`"),
-                )),
-                Some(_) => None,
-                // A gate must not open because the figures went away.
-                None if kernel.is_withheld() => Some((
-                    Severity::Error,
-                    unchecked("it has no figures until its calls resolve"),
-                )),
-                None => Some((Severity::Warning, unchecked("that figure is not known"))),
-            }
-        })
+    rows.into_iter().filter_map(move |(kind, limit, figure)| {
+        let budget = Budget {
+            kind,
+            limit: limit?.into(),
+        };
+        let is_bound =
+            kind == BudgetKind::MinOccupancy && kernel.occupancy().certainty.is_upper_bound;
+        match figure {
+            Some(figure) => judge(&kernel, budget, figure.into(), is_bound),
+            // A gate must not open because the figures went away.
+            None if kernel.is_withheld() => Some(unchecked(&kernel, budget, Severity::Error)),
+            None => Some(unchecked(&kernel, budget, Severity::Warning)),
+        }
+    })
 }
 
-fn loop_finding(found: Loop, most: Cycles) -> Option<(Severity, String)> {
-    let subject = format!("{} on {}", loop_title(found), found.target);
-    let cycles = rounded(found.cost.cycles);
-    let is_lower_bound = found.cycles().certainty.is_lower_bound;
-    if cycles > most {
-        let at_least = if is_lower_bound { "at least " } else { "" };
-        let message =
-            format!("{subject} takes {at_least}{cycles:.2} cycles, above max-cycles={most}");
-        return Some((Severity::Error, message));
+fn on_loop(found: Loop, budgets: &Budgets) -> Option<Finding> {
+    let budget = Budget {
+        kind: BudgetKind::MaxCycles,
+        limit: budgets.max_cycles?,
+    };
+    let cycles = found.cycles();
+    match cycles.value {
+        Some(value) => judge(
+            &found,
+            budget,
+            rounded(value),
+            cycles.certainty.is_lower_bound,
+        ),
+        None => Some(unchecked(&found, budget, Severity::Error)),
     }
-    is_lower_bound.then(|| {
-        let reason = format!("its {cycles:.2} cycles leave out a call or an unknown instruction");
-        (
-            Severity::Warning,
-            format!("cannot check max-cycles={most} for {subject}: {reason}"),
-        )
+}
+
+/// With `is_bound`, the true figure may be worse than this one.
+fn judge(unit: &Unit, budget: Budget, figure: f64, is_bound: bool) -> Option<Finding> {
+    let is_broken = match budget.kind {
+        BudgetKind::MinOccupancy => figure < budget.limit,
+        _ => figure > budget.limit,
+    };
+    if !is_broken {
+        return is_bound.then(|| unchecked(unit, budget, Severity::Warning));
+    }
+    let (range, unit) = (unit.range, unit.clone().into());
+    Some(Finding {
+        range,
+        severity: Severity::Error,
+        issue: Issue::Gate(GateIssue::Broken {
+            unit,
+            budget,
+            figure,
+        }),
     })
+}
+
+fn unchecked(unit: &Unit, budget: Budget, severity: Severity) -> Finding {
+    let (range, unit) = (unit.range, unit.clone().into());
+    Finding {
+        range,
+        severity,
+        issue: Issue::Gate(GateIssue::Unchecked { unit, budget }),
+    }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::sweep::plan;
 use super::sweep::saved::Saved;
-use crate::analysis::baseline::{self, Baseline, Current};
+use crate::analysis::Unit;
+use crate::analysis::baseline::{Baseline, CheckedFile, Comparison, Origins};
 use crate::analysis::sweep::{self, Axis, MOST_BUILDS};
 use crate::config::{self, Layers, Tools};
 use crate::source::Severity;
@@ -62,19 +63,28 @@ fn as_sweep_file(text: &str) {
     }
 }
 
-/// Nothing regresses from itself, and what is left of it is paired at most once.
+/// Nothing regresses from itself, wherever it has moved, and what is left is paired at most once.
 fn as_baseline(text: &str) {
-    for entries in Baseline::parse(text).unwrap_or_default().files.values() {
-        let current: Vec<Current> = entries.iter().cloned().map(Current::from).collect();
-        let whole = baseline::compare(entries, &current, 0.0);
-        assert_eq!(whole.compared, entries.len());
+    let (baseline, unit) = (Baseline::parse(text).unwrap_or_default(), Unit::default());
+    let moved = Vec::from_iter(baseline.files.keys().map(|path| format!("moved/{path}")));
+    let checked = moved.iter().zip(baseline.files.values());
+    let checked = Vec::from_iter(checked.map(|(path, entries)| CheckedFile {
+        path,
+        entries: entries.iter().collect(),
+    }));
+    let origins = Origins::find(&baseline, &checked, |_| false);
+    for file in &checked {
+        let current = Vec::from_iter(file.entries.iter().map(|&entry| (entry.clone(), &unit)));
+        let compare = |current| Comparison::new(&origins.of(file), current, &[], 0.0);
+        let whole = compare(&current);
+        assert_eq!(whole.compared, current.len());
         assert!(
             whole
-                .diagnostics
+                .findings
                 .iter()
                 .all(|it| it.severity != Severity::Error)
         );
         let rest = &current[current.len().min(1)..];
-        assert!(baseline::compare(entries, rest, 0.0).compared <= rest.len());
+        assert!(compare(rest).compared <= rest.len());
     }
 }

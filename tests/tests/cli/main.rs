@@ -4,7 +4,9 @@ mod analyze;
 mod check;
 mod doctor;
 mod files;
+mod gate;
 mod mark;
+mod old_files;
 mod sweep;
 mod tools;
 

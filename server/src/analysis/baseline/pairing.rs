@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
-use super::Entry;
+use super::entry::Entry;
 
 /// Changed loops are aligned this many at a time, which keeps the time linear.
 const MOST_ALIGNED: usize = 200;
@@ -71,17 +71,6 @@ fn chosen_label(entry: &Entry) -> Option<&str> {
 
 fn signature_unless_labelled(entry: &Entry) -> Option<&str> {
     chosen_label(entry).is_none().then_some(&entry.signature)
-}
-
-/// Each mnemonic with its count, as a baseline stores them.
-pub(super) fn summary<'a>(mnemonics: impl Iterator<Item = &'a str>) -> String {
-    let mut counts: BTreeMap<&str, u32> = BTreeMap::new();
-    mnemonics.for_each(|name| *counts.entry(name).or_default() += 1);
-    let word = |(name, count): (&str, u32)| match count {
-        1 => name.to_owned(),
-        _ => format!("{count}*{name}"),
-    };
-    counts.into_iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
 struct Unpaired<'a> {
@@ -155,6 +144,7 @@ fn aligned(old: &[Unpaired], new: &[Unpaired]) -> Vec<(usize, usize)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::analysis::baseline::entry::summary;
 
     /// Loops are `LABEL MNEMONIC...`, with commas between. Gives the old label of each new one.
     fn old_labels(before: &str, after: &str) -> String {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::gate::GateIssue;
 use super::unit::Unit;
 use crate::asm::problem::{self, ProblemKind};
 use crate::asm::{Isa, Unknown};
@@ -36,6 +37,7 @@ pub(crate) enum Issue {
     Assembly(AssemblyIssue),
     /// Part of an assembly text could not be read.
     Reading(ProblemKind),
+    Gate(GateIssue),
 }
 
 /// The kernel that a finding is about.
@@ -137,6 +139,7 @@ impl Finding {
     pub fn code(&self) -> Code {
         match &self.issue {
             Issue::Message { code, .. } => *code,
+            Issue::Gate(_) => Code::Budget,
             Issue::Setting(_) => Code::Config,
             Issue::Kernel(_, issue) => match issue {
                 KernelIssue::Withheld(_) | KernelIssue::OversizedGroup(_) => Code::Compiler,

@@ -1,6 +1,7 @@
 //! All that is known about one file: its units, such as kernels and loops, and the findings on it.
 
 mod finding;
+mod gate;
 mod kernel;
 mod loops;
 mod unit;
@@ -8,6 +9,7 @@ mod unit;
 use std::path::PathBuf;
 
 pub(crate) use finding::*;
+pub(crate) use gate::*;
 pub(crate) use kernel::Kernel;
 pub(crate) use loops::Loop;
 pub(crate) use unit::*;

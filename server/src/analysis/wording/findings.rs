@@ -1,6 +1,6 @@
 //! A finding as the diagnostic that both front ends show.
 
-use super::{kernel_findings, loop_findings, reader_problems};
+use super::{gate_findings, kernel_findings, loop_findings, reader_problems};
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop};
 use crate::asm::Isa;
 use crate::source::{Diagnostic, Line};
@@ -26,6 +26,7 @@ pub(crate) fn diagnostic_with_line_names(
             .and_then(loop_findings::carried_dependency)
             .unwrap_or_default(),
         Issue::Reading(problem) => (reader_problems::describe(problem), Vec::new()),
+        Issue::Gate(issue) => (gate_findings::describe(issue), Vec::new()),
         Issue::Assembly(issue) => (on_assembly(issue), Vec::new()),
     };
     Diagnostic {

@@ -4,6 +4,7 @@
 mod advice;
 mod doubts;
 mod findings;
+mod gate_findings;
 mod kernel_findings;
 mod loop_findings;
 pub(crate) mod loops;

@@ -1,11 +1,13 @@
 //! Reading and writing a baseline, and finding each checked file's entries in it.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Error, Result};
 
-use crate::analysis::baseline::{self, Baseline, Current, Entry};
+use super::verdict;
+use crate::analysis::Unit;
+use crate::analysis::baseline::{Baseline, CheckedFile, Comparison, Entry, Origins};
 use crate::cli::files::{Destination, MayReplace};
 use crate::cli::output::{self, FileReport};
 use crate::cli::{Status, files, inputs};
@@ -40,24 +42,42 @@ fn earlier(content: &[u8], path: &Path) -> Result<Baseline> {
         .context("--save-baseline will not replace another kind of file; remove it first")
 }
 
-fn current(file: &FileReport) -> Vec<Current> {
-    let lines = &file.text;
-    file.reports
-        .iter()
-        .flat_map(|report| baseline::current(report, lines))
-        .collect()
+/// A checked file's figures, as a baseline would hold them.
+struct Current<'a> {
+    /// From the baseline's folder.
+    path: String,
+    entries: Vec<(Entry, &'a Unit)>,
+    targets: Vec<&'a String>,
 }
 
-fn key(file: &FileReport, folder: &Path) -> Result<String> {
-    let path = Path::new(&file.path);
-    if inputs::is_stream(path) {
-        Ok("-".into())
-    } else {
-        files::relative(path, folder)
+impl<'a> Current<'a> {
+    fn all(files: &'a [FileReport], folder: &Path) -> Result<Vec<Current<'a>>> {
+        let current = |file: &'a FileReport| {
+            let path = match Path::new(&file.path) {
+                stream if inputs::is_stream(stream) => "-".into(),
+                path => files::relative(path, folder)?,
+            };
+            let units = file.reports.iter().flat_map(|report| &report.units);
+            let targets = file.reports.iter().flat_map(|report| &report.targets);
+            let targets = BTreeSet::from_iter(targets.chain(units.map(|unit| &unit.target)));
+            Ok(Current {
+                path,
+                entries: file.reports.iter().flat_map(Entry::all_of).collect(),
+                targets: targets.into_iter().collect(),
+            })
+        };
+        files.iter().map(current).collect()
+    }
+
+    fn checked(&self) -> CheckedFile<'_> {
+        CheckedFile {
+            path: &self.path,
+            entries: self.entries.iter().map(|(entry, _)| entry).collect(),
+        }
     }
 }
 
-/// Adds the regressions to the files' diagnostics, and tells how many entries were compared.
+/// Adds the regressions to the files' findings, and tells how many entries were compared.
 pub(super) fn compare(
     files: &mut [FileReport],
     saved: &Baseline,
@@ -65,52 +85,51 @@ pub(super) fn compare(
     tolerance: f64,
 ) -> Result<usize> {
     let folder = files::folder_of(path)?;
-    let lost_files = (saved.files.iter()).filter(|(path, _)| !folder.join(path).exists());
-    let homeless: Vec<&Entry> = lost_files.flat_map(|(_, entries)| entries).collect();
+    let current = Current::all(files, &folder)?;
+    let checked = Vec::from_iter(current.iter().map(Current::checked));
+    let origins = Origins::find(saved, &checked, |path| folder.join(path).exists());
+    let compare = |(now, file): (&Current, &CheckedFile)| {
+        let origin = origins.of(file);
+        (
+            Comparison::new(&origin, &now.entries, &now.targets, tolerance),
+            origin.entries.is_empty(),
+        )
+    };
+    let comparisons = Vec::from_iter(current.iter().zip(&checked).map(compare));
     let mut compared = 0;
-    for file in files {
-        let current = current(file);
-        if current.is_empty() && Status::of(file.findings()) != Status::Done {
+    for (file, (comparison, is_new)) in files.iter_mut().zip(comparisons) {
+        if !verdict::has_figures(file) && Status::of(file.findings()) != Status::Done {
             continue;
         }
-        let entries = match saved.files.get(&key(file, &folder)?) {
-            Some(entries) => entries,
-            None => &under_old_path(&homeless, &current),
-        };
-        let comparison = baseline::compare(entries, &current, tolerance);
         compared += comparison.compared;
-        file.reports[0]
-            .findings
-            .extend(comparison.diagnostics.into_iter().map(Into::into));
+        file.reports[0].findings.extend(comparison.findings);
+        if !is_new {
+            verdict::fail_if_code_is_hidden(file);
+        }
     }
     Ok(compared)
-}
-
-/// A file that was renamed has the names of entries whose own file is gone.
-fn under_old_path(homeless: &[&Entry], current: &[Current]) -> Vec<Entry> {
-    let names: HashSet<&String> = current.iter().map(|now| &now.entry.name).collect();
-    let is_here = |old: &&Entry| !old.name.is_empty() && names.contains(&old.name);
-    homeless.iter().copied().filter(is_here).cloned().collect()
 }
 
 /// Files and targets that were not checked keep their entries, as long as the file exists.
 pub(super) fn save(files: &[FileReport], mut destination: Destination) -> Result<()> {
     let path = destination.path().to_owned();
     let folder = files::folder_of(&path)?;
+    let exists = |path: &str| folder.join(path).exists();
+    let current = Current::all(files, &folder)?;
+    let checked = Vec::from_iter(current.iter().map(Current::checked));
     destination.update(|content| {
         let mut baseline = earlier(&content, &path)?;
-        baseline.files.retain(|path, _| folder.join(path).exists());
-        for file in files {
-            let entries = baseline.files.entry(key(file, &folder)?).or_default();
-            let targets = Vec::from_iter(file.reports.iter().flat_map(|report| &report.targets));
-            let current = Vec::from_iter(current(file).into_iter().map(|now| now.entry));
-            entries.retain(|old| {
-                !targets.contains(&&old.target)
-                    && current.iter().all(|now| now.target != old.target)
-            });
-            entries.extend(current);
+        let origins = Origins::find(&baseline, &checked, exists);
+        let updated = |now: &Current| {
+            let saved = origins.whole_file(&now.path).into_iter().flatten();
+            let kept = saved.filter(|old| !now.targets.contains(&&old.target));
+            let mut entries = Vec::from_iter(kept.chain(now.checked().entries).cloned());
             entries.sort_by(|one, other| one.target.cmp(&other.target));
-        }
+            (now.path.clone(), entries)
+        };
+        let updated = Vec::from_iter(current.iter().map(updated));
+        baseline.files.retain(|path, _| exists(path));
+        baseline.files.extend(updated);
         Ok((serde_json::to_string_pretty(&baseline)? + "\n").into())
     })?;
     output::log(format_args!("Saved the baseline as {}.", path.display()));

@@ -1,7 +1,11 @@
 //! `check`: a gate for CI, on budgets and on a saved baseline.
 
-mod annotations;
 mod baseline_file;
+mod checkout;
+mod github;
+mod rules;
+mod sarif;
+mod verdict;
 
 use std::path::PathBuf;
 
@@ -13,10 +17,10 @@ use super::batch::Batch;
 use super::flags::AnalysisFlags;
 use super::output::{self, FileReport, json, text};
 use super::parallel::Jobs;
+use crate::analysis::Options;
 use crate::analysis::wording::counted;
-use crate::analysis::{Issue, Options};
 use crate::config::Budgets;
-use crate::source::{Code, Diagnostic, Severity};
+use crate::source::Severity;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -82,7 +86,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     };
     let mut files = Vec::new();
     let reading = batch.run(&arguments.paths, &arguments.jobs, |file| files.push(file));
-    files.iter_mut().for_each(fail_on_bad_settings);
+    verdict::tighten(&mut files, &batch.layers);
     let compared = (arguments.baseline.as_deref().zip(saved))
         .map(|(path, saved)| baseline_file::compare(&mut files, &saved, path, arguments.tolerance))
         .transpose()?;
@@ -112,33 +116,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     Ok(status)
 }
 
-/// A misspelt budget must not open the gate.
-fn fail_on_bad_settings(file: &mut FileReport) {
-    for finding in file.reports.iter_mut().flat_map(|it| &mut it.findings) {
-        if matches!(finding.issue, Issue::Setting(_)) {
-            finding.severity = Severity::Error;
-        }
-    }
-}
-
-/// Errors and warnings, and the notes that bear on the gate.
-fn findings(file: &FileReport) -> impl Iterator<Item = Diagnostic> {
-    let bears = |found: &Diagnostic| {
-        found.severity != Severity::Info || matches!(found.code, Code::Budget | Code::Config)
-    };
-    file.diagnostics().into_iter().filter(bears)
-}
-
 fn print(files: &[FileReport], format: Format) -> Result<()> {
     match format {
         Format::Text => output::print_styled(
             files
                 .iter()
-                .map(|file| text::diagnostics(file, &Vec::from_iter(findings(file))))
+                .map(|file| text::diagnostics(file, &verdict::shown(file)))
                 .collect::<String>(),
         )?,
-        Format::Github => output::print(files.iter().map(annotations::github).collect::<String>())?,
-        Format::Sarif => output::print(annotations::sarif(files))?,
+        Format::Github => output::print(github::commands(files))?,
+        Format::Sarif => output::print(sarif::log(files))?,
         Format::Json => output::print(json::document("files", files.iter().map(json::file)))?,
     }
     let total = |count: fn(&FileReport) -> usize, noun| {
@@ -150,7 +137,8 @@ fn print(files: &[FileReport], format: Format) -> Result<()> {
         total(|file| file.loops().len(), "loop"),
         total(|_| 1, "file"),
         total(
-            |file| findings(file)
+            |file| verdict::shown(file)
+                .iter()
                 .filter(|found| found.severity == Severity::Error)
                 .count(),
             "error"
