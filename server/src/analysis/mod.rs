@@ -5,6 +5,7 @@ mod analyzer;
 pub(crate) mod assembly;
 pub(crate) mod baseline;
 pub(crate) mod budgets;
+mod function_filter;
 mod job;
 pub(crate) mod kernels;
 mod messages;
@@ -15,6 +16,7 @@ mod watch;
 pub(crate) mod wording;
 
 pub(crate) use analyzer::Analyzer;
+pub(crate) use function_filter::FunctionFilter;
 pub(crate) use job::{Job, Outcome, Urgency};
 pub(crate) use report::*;
 pub(crate) use snapshot::{Options, Snapshot};

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::function_filter::FunctionFilter;
 use crate::build::Surroundings;
 use crate::config::{Layers, Problem, Settings};
 use crate::cpu::Spread;
@@ -34,6 +35,10 @@ pub(crate) struct Options {
     /// Lines to analyse together as one region.
     pub lines: Vec<RangeInclusive<Line>>,
     pub spread: Spread,
+    /// The command takes ELF files and static libraries too.
+    pub reads_binaries: bool,
+    /// Only these functions of a binary are decoded.
+    pub function: Option<FunctionFilter>,
     /// Keep what a driver needs to run the kernels.
     pub keeps_executable: bool,
 }

@@ -19,8 +19,12 @@ pub(crate) struct Adapter {
     pub is_only_prefixes: fn(&str) -> bool,
     /// Says the same of machine code. Prefixes are written as bytes to pad an instruction.
     pub is_only_prefix_bytes: fn(&[u8]) -> bool,
-    /// Gives the text and the length of the first instruction in some bytes.
-    pub disassemble: fn(&[u8]) -> Option<(String, usize)>,
+    /// Gives the text and the length of the first instruction in some bytes, which lie at an address.
+    pub disassemble: fn(&[u8], u64, Option<NameOf>) -> Option<(String, usize)>,
+    /// Gives the address from which a linker's stub at an address loads the target of its jump.
+    pub slot_of_stub: fn(&[u8], u64) -> Option<u64>,
+    /// The lengths that a call to a named function can have.
+    pub call_bytes: &'static [usize],
     /// The syntax that `disassemble` writes.
     pub disassembly_syntax: Syntax,
     /// The length that all instructions have, if they have one length.
@@ -30,6 +34,17 @@ pub(crate) struct Adapter {
     /// What C compilers predefine for the ISA, each as it would follow `#define`.
     pub c_macros: &'static [&'static str],
     pub marker: MarkerConvention,
+}
+
+/// Gives the text that is to stand for a reference. Without it, a reference is a bare number.
+pub(crate) type NameOf<'a> = &'a mut dyn FnMut(Reference) -> String;
+
+/// An address that an instruction gives as a distance from itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Reference {
+    pub target: u64,
+    /// The length of the instruction.
+    pub length: usize,
 }
 
 /// A byte marker moves a number into a register, and is followed by a fixed run of bytes.

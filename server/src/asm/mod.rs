@@ -13,6 +13,7 @@ pub(crate) mod instruction;
 mod isas;
 pub(crate) mod limits;
 pub(crate) mod liveness;
+pub(crate) mod loop_source;
 pub(crate) mod loops;
 pub(crate) mod markers;
 pub(crate) mod problem;

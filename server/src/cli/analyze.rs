@@ -12,6 +12,7 @@ use super::files::{Destination, MayReplace};
 use super::flags::{AnalysisFlags, line_range};
 use super::output::{self, FileReport, Format, csv, dot, json, text};
 use super::parallel::Jobs;
+use super::selection::{Selection, Selector};
 use super::{Status, concat};
 use crate::analysis::Options;
 use crate::cpu::Spread;
@@ -19,7 +20,7 @@ use crate::source::Line;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Files, folders, or - for standard input
+    /// Files, ELF binaries, folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print the report
@@ -47,6 +48,8 @@ pub(super) struct Arguments {
     #[arg(long, requires = "export_graph")]
     force: bool,
     #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
     flags: AnalysisFlags,
@@ -57,9 +60,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut printer = Printer::new(arguments)?;
     let mut status = Status::Done;
     let mut printed = Ok(());
+    let mut selector = Selector::new(&arguments.selection);
     let mut take = |file: FileReport| {
         status = status.max(Status::of(file.findings()));
-        if printed.is_ok() {
+        if let Some(file) = selector.add(file).filter(|_| printed.is_ok()) {
             printed = printer.add(&file);
         }
     };
@@ -72,7 +76,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         batch.run(&arguments.paths, &arguments.jobs, &mut take)
     };
     printed?;
+    (selector.finish().iter()).try_for_each(|file| printer.add(file))?;
     printer.finish()?;
+    if status.max(reading) == Status::Done {
+        selector.check_match()?;
+    }
     Ok(status.max(reading))
 }
 
@@ -115,6 +123,8 @@ impl Arguments {
             // Only JSON shows them, and they cost a second compile.
             kernel_lines: self.format == Format::Json,
             lines: self.lines.clone(),
+            reads_binaries: true,
+            function: self.selection.function.clone(),
             spread: if self.fixed {
                 Spread::Even
             } else {
@@ -167,6 +177,7 @@ impl Printer<'_> {
             Some(Format::Json) => self.json_files.push(json::file(file)),
             // A part of a joined program need not hold a kernel.
             Some(Format::Text) if self.arguments.concat && file.is_empty() => {}
+            Some(Format::Text) if self.arguments.selection.is_active() && file.is_empty() => {}
             Some(Format::Text) => {
                 let separator = std::mem::replace(&mut self.separator, "\n");
                 output::print_styled(format_args!("{separator}{}", text::file(file)))?;

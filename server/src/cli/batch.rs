@@ -7,9 +7,12 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::inputs::Content;
 use super::output::{self, FileReport};
 use super::parallel::Jobs;
 use super::{Status, inputs};
+use crate::analysis::assembly::binary;
+use crate::analysis::wording::binary_problem;
 use crate::analysis::{Analyzer, Language, Options, Report, Snapshot};
 use crate::config::Layers;
 use crate::source::Text;
@@ -48,10 +51,27 @@ impl Batch<'_> {
 
     fn analyze_path(&self, path: &Path) -> Result<FileReport> {
         let snapshot = |text: &Text| inputs::snapshot(path, text, &self.layers, &self.options);
-        let (snapshot, reports) = match inputs::read(path) {
-            Ok(text) => {
+        let content = match self.options.reads_binaries {
+            true => inputs::read_text_or_binary(path),
+            false => inputs::read(path).map(Content::Text),
+        };
+        let (snapshot, reports) = match content {
+            Ok(Content::Binary(bytes)) => {
+                ensure!(
+                    self.options.lines.is_empty(),
+                    "{} has no lines for --lines; use --function",
+                    path.display()
+                );
+                let snapshot = inputs::snapshot_of_binary(path, &self.layers, &self.options)?;
+                let reports = self.on_each_core(snapshot.clone(), |snapshot| {
+                    binary::analyze(&bytes, snapshot)
+                        .map_err(|it| anyhow!("{} {}", path.display(), binary_problem(&it)))
+                })?;
+                (snapshot, reports)
+            }
+            Ok(Content::Text(text)) => {
                 let snapshot = snapshot(&text)?;
-                let reports = self.analyze(snapshot.clone());
+                let reports = self.analyze(snapshot.clone())?;
                 self.check_lines(path, &reports[0])?;
                 (snapshot, reports)
             }
@@ -105,23 +125,36 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn analyze(&self, mut snapshot: Snapshot) -> Vec<Report> {
+    fn analyze(&self, snapshot: Snapshot) -> Result<Vec<Report>> {
         let mut analyzer = Analyzer::default();
-        let cancel = Cancel::default();
-        if self.cpus.is_empty() || snapshot.language != Language::Assembly {
-            return vec![analyzer.finish(&snapshot, &cancel)];
+        let mut finish = |snapshot: &Snapshot| Ok(analyzer.finish(snapshot, &Cancel::default()));
+        match snapshot.language {
+            Language::Assembly => self.on_each_core(snapshot, finish),
+            _ => Ok(vec![finish(&snapshot)?]),
         }
-        let core = |report: &Report| report.written_code().map(|code| code.core.name);
+    }
+
+    fn on_each_core(
+        &self,
+        mut snapshot: Snapshot,
+        mut analyze: impl FnMut(&Snapshot) -> Result<Report>,
+    ) -> Result<Vec<Report>> {
+        if self.cpus.is_empty() {
+            return Ok(vec![analyze(&snapshot)?]);
+        }
         let mut reports: Vec<Report> = Vec::new();
         for cpu in self.cpus {
             Arc::make_mut(&mut snapshot.settings).cpu = Some(cpu.clone());
-            let mut report = analyzer.finish(&snapshot, &cancel);
+            let mut report = analyze(&snapshot)?;
             // Aliases, and cores of another ISA, can come to one core.
-            if reports.iter().any(|earlier| core(earlier) == core(&report)) {
+            if reports
+                .iter()
+                .any(|earlier| earlier.targets == report.targets)
+            {
                 report.units.clear();
             }
             reports.push(report);
         }
-        reports
+        Ok(reports)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::analysis::{Language, Options, Snapshot};
+use crate::asm::reader::binary::is_binary;
 use crate::config::Layers;
 use crate::source::{Disk, MAX_FILE_BYTES, Text};
 
@@ -74,7 +75,42 @@ fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
 }
 
 pub(super) fn read(path: &Path) -> Result<Text> {
-    let text = Text::decode(&read_bytes(path)?);
+    decode(path, &read_bytes(path)?)
+}
+
+pub(super) enum Content {
+    Text(Text),
+    Binary(Vec<u8>),
+}
+
+pub(super) fn read_text_or_binary(path: &Path) -> Result<Content> {
+    let bytes = match is_binary_file(path) {
+        // Debug information often makes a binary larger than the limit on texts.
+        true => std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?,
+        false => read_bytes(path)?,
+    };
+    match is_binary(&bytes) {
+        true => Ok(Content::Binary(bytes)),
+        false => decode(path, &bytes).map(Content::Text),
+    }
+}
+
+fn is_binary_file(path: &Path) -> bool {
+    let mut start = [0; 8];
+    let read_start = |mut file: std::fs::File| file.read_exact(&mut start);
+    !is_stream(path)
+        && path.is_file()
+        && std::fs::File::open(path).and_then(read_start).is_ok()
+        && is_binary(&start)
+}
+
+fn decode(path: &Path, bytes: &[u8]) -> Result<Text> {
+    let text = Text::decode(bytes);
+    ensure!(
+        !is_binary(bytes),
+        "{} is a binary, which only `analyze` reads",
+        path.display()
+    );
     // A stray NUL costs one line. Object files and executables have many in their first bytes.
     let zeros = text.bytes().take(256).filter(|&byte| byte == 0).count();
     ensure!(
@@ -112,4 +148,21 @@ pub(super) fn snapshot(
         named.display()
     );
     Ok(snapshot)
+}
+
+/// A binary has no text. Its path still decides which settings apply.
+pub(super) fn snapshot_of_binary(
+    path: &Path,
+    layers: &Layers,
+    options: &Options,
+) -> Result<Snapshot> {
+    let path = std::path::absolute(path).context("cannot find the working folder")?;
+    Ok(Snapshot::new(
+        path,
+        Text::default(),
+        "",
+        layers,
+        Arc::new(Disk),
+        options.clone(),
+    ))
 }

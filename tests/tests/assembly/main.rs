@@ -1,6 +1,7 @@
 //! Reading assembly, through the binary and against real compilers, disassemblers and assemblers.
 
 mod assemblers;
+mod binaries;
 mod cases;
 mod compilers;
 mod limits;

@@ -1,6 +1,8 @@
 //! The report on an assembly file.
 
+pub(crate) mod binary;
 mod code;
+mod core_choice;
 mod costs;
 mod line_cost;
 pub(crate) mod markers;
@@ -27,8 +29,9 @@ use crate::asm::limits::Limit;
 use crate::asm::problem::ProblemKind;
 use crate::asm::reader::{self, Source};
 use crate::build::Surroundings;
-use crate::cpu::{self, Core};
+use crate::cpu;
 use crate::source::{Code, Diagnostic, Freshness, Line, MAX_FILE_BYTES, Range, Severity, Text};
+use core_choice::core_for;
 use costs::Costs;
 use tools::Progress;
 use units::UnitBuilder;
@@ -90,7 +93,7 @@ impl Analyzer {
         } = self
             .tools
             .progress(snapshot, surroundings, &source, own, report);
-        let (core, note) = core_for(format.isa(), chosen, &source);
+        let (core, note) = core_for(format.isa(), chosen, &text);
         let (spread, earlier) = (snapshot.options.spread, self.costs.take());
         let costs = Costs::new(program.clone(), core.clone(), spread, earlier);
         let costs = self.costs.insert(costs);
@@ -157,39 +160,6 @@ fn with_plain_blanks(text: &Text) -> Text {
         return text.clone();
     }
     Text::new(INVISIBLE.replace_all(text, |found: &Captures| " ".repeat(found[0].len())))
-}
-
-/// The configured core if it runs the ISA, else the default and a note that says so.
-fn core_for(
-    isa: Isa,
-    chosen: Option<Result<Arc<Core>, String>>,
-    source: &Source,
-) -> (Arc<Core>, Option<Finding>) {
-    let unsuited = match chosen {
-        None => return (cpu::default_for(isa), None),
-        Some(Ok(core)) if core.isa == isa => return (core, None),
-        Some(unsuited) => unsuited,
-    };
-    let core = cpu::default_for(isa);
-    let setting = source.text.find("kernel-lens:");
-    let line = setting.map_or(Line::FIRST, |at| source.text.position(at).line);
-    let (range, stand_in) = (source.text.trimmed_range(line), core.name);
-    let finding = match unsuited {
-        Ok(other) => {
-            let chosen = other.name;
-            let issue = AssemblyIssue::CoreOfOtherIsa {
-                isa,
-                chosen,
-                stand_in,
-            };
-            Finding::note(range, Issue::Assembly(issue))
-        }
-        Err(problem) => {
-            let issue = AssemblyIssue::UnknownCore { problem, stand_in };
-            Finding::warning(range, Issue::Assembly(issue))
-        }
-    };
-    (core, Some(finding))
 }
 
 fn other_isa(name: &'static str, text: &Text) -> Finding {

@@ -1,6 +1,7 @@
 //! A unit is a part of a file that has figures. Each sort of figure is a facet, and a unit has
 //! those facets that are known for it, whatever its language.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::analysis::assembly::{BodyLine, CostedCode};
@@ -31,6 +32,8 @@ pub(crate) struct Unit {
     /// Why the figures are less than exact.
     pub doubts: Vec<Doubt>,
     pub compilation: Compilation,
+    /// A loop that was read from a binary has this. Its lines are then those of the source file.
+    pub in_binary: Option<PlaceInBinary>,
     pub resources: Option<Box<ResourceUse>>,
     pub cycles: Option<LoopCycles>,
     /// What a compiler made of each line.
@@ -50,6 +53,15 @@ pub(crate) enum UnitKind {
     /// A whole file of assembly. It has cycles only if it has no loop or region.
     #[default]
     File,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PlaceInBinary {
+    /// The object that holds it, in a static library.
+    pub member: Option<String>,
+    pub address: u64,
+    /// Without DWARF there is none, and a line is the number of an instruction in its function.
+    pub source_file: Option<PathBuf>,
 }
 
 /// How a unit was compiled. All of it is empty for assembly.

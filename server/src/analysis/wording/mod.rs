@@ -18,4 +18,5 @@ pub(crate) use doubts::doubt;
 pub(crate) use findings::{diagnostic, diagnostic_with_line_names};
 pub(crate) use loops::loop_title;
 pub(crate) use numbers::{counted, rounded};
+pub(crate) use reader_problems::binary_problem;
 pub(crate) use resources::{caveat_names, resource_cells, resource_header};

@@ -5,6 +5,7 @@ use crate::asm::limits::{
     MAX_LINE_EXPANSION, MAX_MACRO_DEPTH,
 };
 use crate::asm::problem::ProblemKind;
+use crate::asm::reader::binary::BinaryProblem;
 use crate::asm::reader::includes;
 use crate::source::MAX_FILE_BYTES;
 
@@ -27,6 +28,20 @@ pub(super) fn describe(problem: &ProblemKind) -> String {
             jumps such as this one cannot be followed and loops are not found. Disassemble with \
             either."
                 .into()
+        }
+    }
+}
+
+/// The words follow the file's name.
+pub(crate) fn binary_problem(problem: &BinaryProblem) -> String {
+    match problem {
+        BinaryProblem::Damaged(cause) => format!("is damaged or cut short: {cause}"),
+        BinaryProblem::OtherIsa(name) => {
+            format!("holds code for {name}, and only x86-64 and AArch64 are read")
+        }
+        BinaryProblem::ThinLibrary => "is a thin library; name its objects instead".into(),
+        BinaryProblem::NoObjects => {
+            "holds no ELF object; if it was built with -flto, build it without".into()
         }
     }
 }

@@ -29,7 +29,9 @@ pub(super) static ADAPTER: Adapter = Adapter {
     is_register,
     is_only_prefixes: |_| false,
     is_only_prefix_bytes: |_| false,
-    disassemble,
+    disassemble: decode::disassemble,
+    slot_of_stub: decode::slot_of_stub,
+    call_bytes: &[4],
     disassembly_syntax: Syntax::Aarch64,
     instruction_bytes: Some(4),
     word_bytes: 4,
@@ -52,11 +54,6 @@ fn parse(text: &str) -> Result<Instruction, Unknown> {
     }
     let (form, statement) = lookup::resolve(Statement::parse(word, operands)?)?;
     effects::instruction(form, &statement)
-}
-
-fn disassemble(bytes: &[u8]) -> Option<(String, usize)> {
-    let word = bytes.first_chunk()?;
-    Some((decode::text(u32::from_le_bytes(*word))?, word.len()))
 }
 
 fn is_mnemonic(name: &str) -> bool {

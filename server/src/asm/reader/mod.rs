@@ -2,14 +2,15 @@
 //!
 //! `detection` tells a text's format, and `stages` then passes the text through these in turn:
 //!
-//! 1. `expansion` follows includes, macros, repeats and conditions. A `listing` has none of them,
-//!    and what a real preprocessor has `expanded` needs only the assembler's own.
+//! 1. `expansion` follows includes, macros, repeats and conditions. A `listing` or a `binary` has
+//!    none of them, and what a real preprocessor has `expanded` needs only the assembler's own.
 //! 2. `statements` collects the labels and instructions that come out, with their source map.
 //! 3. `markers` takes byte markers out of the statements.
 //! 4. `linking` finds the functions, and where each jump leads.
 //!
 //! All of them cut lines into their parts with `grammar`.
 
+pub(crate) mod binary;
 mod detection;
 pub(crate) mod expanded;
 mod expansion;

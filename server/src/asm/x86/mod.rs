@@ -1,5 +1,6 @@
 //! The adapter for x86-64: AT&T, Intel and NASM text to a form and its effects.
 
+mod decode;
 mod effects;
 mod expression;
 mod flow;
@@ -11,8 +12,6 @@ mod statement;
 mod sums;
 #[cfg(test)]
 mod tests;
-
-use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, MemorySizeOptions};
 
 use super::adapter::{Adapter, MarkerConvention, RegisterDuty};
 use super::text::{lowered, split_register_number};
@@ -26,7 +25,9 @@ pub(super) static ADAPTER: Adapter = Adapter {
     is_register,
     is_only_prefixes: flow::is_only_prefixes,
     is_only_prefix_bytes,
-    disassemble,
+    disassemble: decode::disassemble,
+    slot_of_stub: decode::slot_of_stub,
+    call_bytes: &[5, 6],
     disassembly_syntax: Syntax::Intel,
     instruction_bytes: None,
     word_bytes: 2,
@@ -59,21 +60,6 @@ fn parse(text: &str, syntax: Syntax) -> Result<Instruction, Unknown> {
     let statement = Statement::parse(text, syntax).map_err(Unknown)?;
     let (form, operands) = matching::find(&statement, syntax).map_err(Unknown)?;
     Ok(effects::instruction(form, &operands, &statement))
-}
-
-fn disassemble(bytes: &[u8]) -> Option<(String, usize)> {
-    let instruction = Decoder::new(64, bytes, DecoderOptions::NONE).decode();
-    if instruction.is_invalid() {
-        return None;
-    }
-    let mut formatter = IntelFormatter::new();
-    let options = formatter.options_mut();
-    options.set_memory_size_options(MemorySizeOptions::Always);
-    options.set_rip_relative_addresses(true);
-    options.set_space_after_operand_separator(true);
-    let mut text = String::new();
-    formatter.format(&instruction, &mut text);
-    Some((text, instruction.len()))
 }
 
 fn is_mnemonic(name: &str) -> bool {

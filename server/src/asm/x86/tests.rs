@@ -152,7 +152,7 @@ fn what_is_disassembled_is_read_again() {
                 .wrapping_add(1_442_695_040_888_963_407);
             bytes.extend(state.to_be_bytes());
         }
-        let Some((text, _)) = disassemble(&bytes) else {
+        let Some((text, _)) = decode::disassemble(&bytes, 0, None) else {
             continue;
         };
         decoded += 1;

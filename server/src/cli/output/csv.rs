@@ -28,7 +28,7 @@ pub(in crate::cli) const KERNEL_COLUMNS: [&str; 16] = [
 /// A loop fills the first of the kernels' columns too.
 const SHARED_COLUMNS: usize = 4;
 
-const LOOP_COLUMNS: [&str; 10] = [
+const LOOP_COLUMNS: [&str; 12] = [
     "function",
     "last_line",
     "instructions",
@@ -39,6 +39,8 @@ const LOOP_COLUMNS: [&str; 10] = [
     "latency",
     "front_end",
     "scheduler",
+    "address",
+    "source_file",
 ];
 
 pub(in crate::cli) fn header() -> String {
@@ -64,7 +66,7 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
         })
         .collect();
     for found in file.loops() {
-        let cost = found.cost;
+        let (cost, binary) = (found.cost, found.in_binary.as_ref());
         let shared: [String; SHARED_COLUMNS] = [
             found.name.clone(),
             found.first_line().to_string(),
@@ -86,6 +88,8 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
                     .scheduler
                     .and_then(|cycles| known(found, cycles)),
             ),
+            figure(binary.map(|it| format!("{:#x}", it.address))),
+            figure(binary.and_then(|it| Some(it.source_file.as_ref()?.display()))),
         ];
         text += &record(
             start("loop")

@@ -125,6 +125,12 @@ fn a_loop(found: Loop) -> Value {
     if let Some(cycles) = cost.bounds.scheduler {
         entry["bounds"][bound_key(Bound::Scheduler)] = rounded(cycles).into();
     }
+    if let Some(binary) = &found.in_binary {
+        entry["symbol"] = json!(Some(&found.symbol).filter(|it| !it.is_empty()));
+        entry["address"] = binary.address.into();
+        entry["member"] = json!(binary.member);
+        entry["source_file"] = json!(binary.source_file.as_ref().map(|it| it.to_string_lossy()));
+    }
     entry["lines"] = loop_lines(found);
     entry
 }

@@ -1,5 +1,7 @@
 //! Loops as text: the port table by line, or several cores side by side.
 
+use std::fmt::Display;
+
 use super::ports::port_table;
 use super::{BOLD, FileReport, figure, known};
 use crate::analysis::Loop;
@@ -16,7 +18,7 @@ pub(super) fn describe(file: &FileReport) -> Vec<String> {
     let same_loop = |one: &Loop, other: &Loop| one.target != other.target && one.body == other.body;
     let paragraph = |cores: &[Loop]| {
         let found = cores[0];
-        let place = format!("{}:{}-{}", file.path, found.first_line(), found.last_line);
+        let place = place(file, found);
         let title = format!(
             "{BOLD}{}{BOLD:#}: {}",
             printable(&place),
@@ -28,6 +30,19 @@ pub(super) fn describe(file: &FileReport) -> Vec<String> {
         }
     };
     loops.chunk_by(same_loop).map(paragraph).collect()
+}
+
+/// A loop of a binary is shown at its source lines, if they are known.
+fn place(file: &FileReport, found: Loop) -> String {
+    let lines = |path: &dyn Display| format!("{path}:{}-{}", found.first_line(), found.last_line);
+    let Some(binary) = &found.in_binary else {
+        return lines(&file.path);
+    };
+    match (&binary.source_file, &binary.member) {
+        (Some(source), _) => lines(&source.display()),
+        (None, Some(member)) => format!("{}({member})", file.path),
+        (None, None) => file.path.clone(),
+    }
 }
 
 fn cause(found: Loop) -> String {

@@ -15,7 +15,14 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
         parts.push(diagnostics);
     }
     if parts.is_empty() {
-        return format!("{}: no kernel and no instruction\n", printable(&file.path));
+        // An empty source is still a unit, while a binary has only loops.
+        let is_binary = file.text.is_empty() && file.reports.iter().all(|it| it.units.is_empty());
+        let lacking = if is_binary {
+            "no loop"
+        } else {
+            "no kernel and no instruction"
+        };
+        return format!("{}: {lacking}\n", printable(&file.path));
     }
     parts.join("\n")
 }

@@ -140,7 +140,11 @@ fn fuzz_disassemblers() {
         |bytes| {
             for adapter in [Isa::X86, Isa::Aarch64].map(asm::adapter_of) {
                 for start in 0..bytes.len().min(16) {
-                    if let Some((text, length)) = (adapter.disassemble)(&bytes[start..]) {
+                    if let Some((text, length)) = (adapter.disassemble)(
+                        &bytes[start..],
+                        u64::MAX - 8,
+                        Some(&mut |_| "name".into()),
+                    ) {
                         assert!((1..=bytes.len() - start).contains(&length) && !text.is_empty());
                         let _ = asm::parse(&text, adapter.disassembly_syntax);
                     }
@@ -161,4 +165,36 @@ fn fuzz_files_of_any_bytes() {
             check_reader(&snapshot(NAMES[bytes.len() % NAMES.len()], &text));
         },
     );
+}
+
+#[test]
+fn fuzz_binaries() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = ".globl f\nf:\n1: ldr x1, [x0], 8\nadrp x2, f\nbl g\ncbnz x1, 1b\nret\n";
+    let for_x86 = ".globl f\nf:\n1: add g(%rip), %rax\ncall g\njnz 1b\nret\n";
+    let seeds = [
+        ("aarch64-linux-gnu-as", source),
+        ("x86_64-linux-gnu-as", for_x86),
+    ]
+    .map(|(program, text)| {
+        std::fs::write(folder.path().join("a.s"), text).unwrap();
+        let mut assembler = std::process::Command::new(program);
+        assembler
+            .args(["-g", "a.s", "-o", "a.o"])
+            .current_dir(&folder);
+        assert!(assembler.status().unwrap().success());
+        std::fs::read(folder.path().join("a.o")).unwrap()
+    });
+    let snapshot = snapshot("a.o", "");
+    let analyze = |bytes: &[u8]| crate::analysis::assembly::binary::analyze(bytes, &snapshot);
+    assert!(
+        seeds
+            .iter()
+            .all(|seed| analyze(seed).unwrap().loops().count() == 1)
+    );
+    crate::fuzzing::check_bytes(&seeds, |bytes| {
+        for found in analyze(bytes).iter().flat_map(Report::loops) {
+            assert!(found.first_line() <= found.last_line && found.cost.cycles.is_finite());
+        }
+    });
 }

@@ -269,10 +269,10 @@ fn wrong_text_says_what_is_wrong() {
 
 #[test]
 fn words_decode() {
-    let text = |word: u32| disassemble(&word.to_le_bytes()).map(|(text, _)| text);
+    let text = |word: u32| decode::disassemble(&word.to_le_bytes(), 0, None).map(|(text, _)| text);
     assert_eq!(text(0x4e829420).unwrap(), "sdot v0.4s, v1.16b, v2.16b");
     assert_eq!(text(0xa9be7bfd).unwrap(), "stp x29, x30, [sp, #-32]!");
     assert_eq!(text(0x65a20020).unwrap(), "fmla z0.s, p0/m, z1.s, z2.s");
     assert_eq!(text(0xffffffff), None);
-    assert_eq!(disassemble(&[0x1f, 0x20, 0x03]), None);
+    assert_eq!(decode::disassemble(&[0x1f, 0x20, 0x03], 0, None), None);
 }

@@ -1,6 +1,6 @@
 //! Instructions that are written as data: `.byte`, `db`, `.inst`.
 
-use crate::asm::adapter::Adapter;
+use crate::asm::adapter::{Adapter, NameOf};
 use crate::asm::program::Origin;
 
 /// A message shows this many of the bytes that are no instruction.
@@ -39,7 +39,14 @@ impl PendingBytes {
             if rest.is_empty() || (adapter.is_only_prefix_bytes)(rest) {
                 return None;
             }
-            let (text, length) = first_instruction(rest, adapter);
+            let (text, length) = match disassemble(rest, 0, None, adapter) {
+                Some(decoded) => decoded,
+                None => {
+                    let length =
+                        (adapter.instruction_bytes).map_or(rest.len(), |it| it.min(rest.len()));
+                    (as_data(&rest[..length]), length)
+                }
+            };
             let first_byte = self.origins[at];
             at += length;
             Some(Decoded {
@@ -51,18 +58,23 @@ impl PendingBytes {
     }
 }
 
-/// Gives a text and a length. Bytes that are no instruction stand as an unknown one.
-fn first_instruction(bytes: &[u8], adapter: &Adapter) -> (String, usize) {
+/// Gives the text and the length of the first instruction, with a marker's bytes spelled one way.
+pub(in crate::asm::reader) fn disassemble(
+    bytes: &[u8],
+    address: u64,
+    name_of: Option<NameOf>,
+    adapter: &Adapter,
+) -> Option<(String, usize)> {
     let marker = &adapter.marker;
-    if bytes.starts_with(marker.signature) {
-        return (marker.signature_texts[0].into(), marker.signature.len());
+    match bytes.starts_with(marker.signature) {
+        true => Some((marker.signature_texts[0].into(), marker.signature.len())),
+        false => (adapter.disassemble)(bytes, address, name_of),
     }
-    (adapter.disassemble)(bytes).unwrap_or_else(|| {
-        let length = adapter
-            .instruction_bytes
-            .map_or(bytes.len(), |it| it.min(bytes.len()));
-        let shown = bytes[..length.min(SHOWN_BYTES)].iter();
-        let shown: Vec<String> = shown.map(|byte| format!("{byte:#04x}")).collect();
-        (format!(".byte {}", shown.join(", ")), length)
-    })
+}
+
+/// Gives the text of the unknown instruction that stands for bytes which do not decode.
+pub(in crate::asm::reader) fn as_data(bytes: &[u8]) -> String {
+    let shown = bytes.iter().take(SHOWN_BYTES);
+    let shown: Vec<String> = shown.map(|byte| format!("{byte:#04x}")).collect();
+    format!(".byte {}", shown.join(", "))
 }

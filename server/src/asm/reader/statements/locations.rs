@@ -16,6 +16,8 @@ pub(in crate::asm::reader) struct Locations {
     named_files: FxHashMap<Box<str>, FileId>,
     /// The files by the numbers that `.file` gives them.
     numbered_files: FxHashMap<u32, FileId>,
+    /// A call has one index, so that the code inlined at it can be told by that index.
+    calls: FxHashMap<Location, LocationId>,
     /// The folder that the compiler ran in, which relative names start from.
     compiler_folder: PathBuf,
     /// What the compiler said of the coming instructions. It ranks above `written_at`.
@@ -139,7 +141,8 @@ impl Locations {
     fn chain(&mut self, calls: &[SourcePlace]) -> Option<LocationId> {
         calls.iter().rev().fold(None, |outer, call| {
             let location = self.location(call, outer);
-            Some(self.map.locations.push(location))
+            let call = self.calls.entry(location);
+            Some(*call.or_insert_with(|| self.map.locations.push(location)))
         })
     }
 

@@ -9,6 +9,7 @@ mod unlinked;
 
 pub(crate) use builder::LEFT_OUT;
 pub(super) use builder::{Builder, DEMANGLED};
+pub(super) use bytes::{as_data, disassemble};
 pub(super) use layout::lay_out;
 pub(super) use locations::{Locations, SourcePlace, WrittenAt};
 pub(super) use unlinked::{Links, Reference, Table, Unlinked};
