@@ -8,7 +8,7 @@ use super::function_filter::FunctionFilter;
 use crate::build::Surroundings;
 use crate::config::{Layers, Problem, Settings};
 use crate::cpu::Spread;
-use crate::project::{Language, Recipe};
+use crate::project::{Databases, Language, Recipe};
 use crate::source::{Files, Line, Text};
 
 #[derive(Clone)]
@@ -53,7 +53,16 @@ impl Snapshot {
         files: Arc<dyn Files>,
         options: Options,
     ) -> Snapshot {
-        let resolved = layers.resolve(&path, &text);
+        let databases = Databases::around(&path);
+        let mut resolved = layers.resolve_with(&path, &text, databases.command_for(&path));
+        let problem = |message| Problem {
+            line: None,
+            message,
+        };
+        resolved
+            .problems
+            .extend(databases.problems.into_iter().map(problem));
+        resolved.files.extend(databases.tried);
         Snapshot {
             language: Language::detect(&path, &text, editor_id),
             settings: Arc::new(resolved.settings),

@@ -20,6 +20,29 @@ pub(crate) enum Dialect {
     Listing,
 }
 
+/// A family of compilers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(serde::Serialize))]
+pub(crate) enum Compiler {
+    Clang,
+    Gcc,
+    Nvcc,
+    /// AMD's compiler library, which its OpenCL runtime uses.
+    Comgr,
+}
+
+impl Compiler {
+    pub(super) fn named(name: &str) -> Option<Compiler> {
+        match name {
+            "clang" => Some(Compiler::Clang),
+            "gcc" => Some(Compiler::Gcc),
+            "nvcc" => Some(Compiler::Nvcc),
+            "comgr" => Some(Compiler::Comgr),
+            _ => None,
+        }
+    }
+}
+
 impl Isa {
     pub(super) fn named(name: &str) -> Option<Isa> {
         match name {

@@ -59,6 +59,11 @@ pub(super) fn apply(text: &Text, folder: &Path, resolved: &mut Resolved) {
     }
 }
 
+/// A comment below this line wins over all others.
+pub(crate) fn last_line(text: &Text) -> Option<Line> {
+    comments(text).last().map(|(line, _)| line)
+}
+
 /// The line of each comment that starts with the tag, and what follows the tag.
 fn comments(text: &Text) -> impl Iterator<Item = (Line, &str)> {
     let bytes = text.as_bytes();

@@ -1,120 +1,114 @@
-//! Compiler flags, and the allow-list for those that a repository can choose. Other flags can load
-//! plug-ins (`-fplugin`), run programs (`-B`) or write files (`-MF`).
+//! Sorting compiler flags into defines, include folders and other flags.
 
 use std::path::PathBuf;
 
-use super::Settings;
+use super::allow_list::{is_allowed, is_allowed_for_ptxas, is_nvcc_option};
 use super::layer::Layer;
 use super::settings::macro_name;
-
-pub(super) const LEVELS: &[&str] = &["", "0", "1", "2", "3", "s", "z", "g", "fast"];
-
-/// Each is allowed as `-mNAME` and `-mno-NAME`.
-pub(super) const MACHINE_MODES: &[&str] = &[
-    "amdgpu-ieee",
-    "cumode",
-    "sram-ecc",
-    "tgsplit",
-    "unsafe-fp-atomics",
-    "wavefrontsize64",
-    "xnack",
-];
-
-/// Each is allowed as `-fNAME` and `-fno-NAME`.
-pub(super) const CODE_MODES: &[&str] = &[
-    "approx-func",
-    "associative-math",
-    "builtin",
-    "cuda-flush-denormals-to-zero",
-    "cuda-short-ptr",
-    "exceptions",
-    "fast-math",
-    "finite-math-only",
-    "gpu-approx-transcendentals",
-    "gpu-flush-denormals-to-zero",
-    "hip-fp32-correctly-rounded-divide-sqrt",
-    "honor-infinities",
-    "honor-nans",
-    "inline",
-    "inline-functions",
-    "math-errno",
-    "offload-uniform-block",
-    "reciprocal-math",
-    "rtti",
-    "signed-char",
-    "signed-zeros",
-    "slp-vectorize",
-    "strict-aliasing",
-    "trapping-math",
-    "unroll-loops",
-    "unsafe-math-optimizations",
-    "unsigned-char",
-    "vectorize",
-    "wrapv",
-];
-
-/// Each is allowed with `=` and one plain word or number.
-pub(super) const VALUED_MODES: &[&str] = &[
-    "-fdenormal-fp-math",
-    "-ffp-contract",
-    "-ffp-model",
-    "-mcode-object-version",
-    "-std",
-];
+use super::table::Settings;
 
 const MOST_DEFINES: usize = 1000;
 
 /// Flags whose value is a path. Tools run in another folder, so it is made absolute.
-const PATH_FLAGS: [&str; 3] = ["-imacros", "-iquote", "-isystem"];
+const PATH_FLAGS: [&str; 4] = ["-idirafter", "-imacros", "-iquote", "-isystem"];
+
+/// These hand their value to ptxas. The settings keep nvcc's two spellings as the first.
+const PTXAS_FLAGS: [&str; 3] = ["-Xptxas", "--ptxas-options", "-Xcuda-ptxas"];
 
 /// A refused one of these takes the next argument with it, whatever that looks like.
-const PASSING_FLAGS: [&str; 5] = [
+const PASSING_FLAGS: [&str; 9] = [
+    "--compiler-options",
     "-Xassembler",
     "-Xclang",
+    "-Xcompiler",
+    "-Xcudafe",
     "-Xlinker",
     "-Xpreprocessor",
+    "-ccbin",
     "-mllvm",
 ];
 
-/// Sorts arguments into defines, include folders and other flags. Gives a complaint for each refused.
-pub(super) fn apply(arguments: &[String], layer: Layer, settings: &mut Settings) -> Vec<String> {
-    let trusted = layer.source.may_pass_any_flag();
-    let mut complaints = Vec::new();
+/// An argument that was left out.
+pub(super) enum Refusal {
+    /// The flag, with its value, is not on the allow-list.
+    NotAllowed(String),
+    /// The text says what is wrong.
+    Malformed(String),
+}
+
+impl Refusal {
+    pub fn complaint(self) -> String {
+        match self {
+            Refusal::Malformed(complaint) => complaint,
+            Refusal::NotAllowed(flag) => format!(
+                "the flag `{flag}` is refused: it is not on the allow-list (-D, -U, -I, -include, \
+                 -O, -cl-*, -W warnings, named -m, -f and nvcc modes); pass it with -p, or set it \
+                 in your own config file"
+            ),
+        }
+    }
+}
+
+pub(super) fn apply(arguments: &[String], layer: Layer, settings: &mut Settings) -> Vec<Refusal> {
+    let is_trusted = layer.source.may_pass_any_flag();
+    let mut refusals = Vec::new();
     let (mut includes, mut headers) = (Vec::new(), Vec::new());
     let mut arguments = arguments.iter().map(String::as_str);
     while let Some(flag) = arguments.next() {
-        let mut value = |attached: &'_ str| match attached {
-            "" => arguments
-                .next()
-                .map(str::to_owned)
-                .ok_or(format!("`{flag}` needs a value")),
-            _ => Ok(attached.to_owned()),
-        };
-        let result = match flag.split_at_checked(2) {
-            Some(("-D", rest)) => value(rest).and_then(|definition| define(&definition, settings)),
-            Some(("-U", rest)) => value(rest).and_then(|name| undefine(&name, settings)),
-            Some(("-I", rest)) => value(rest).map(|folder| includes.push(layer.path(&folder))),
-            _ if flag == "-include" => value("").map(|header| headers.push(header)),
-            _ if trusted && PATH_FLAGS.contains(&flag) => value("").map(|path| {
-                settings
-                    .flags
-                    .extend([flag.into(), layer.path(&path).display().to_string()]);
-            }),
-            _ if PASSING_FLAGS.contains(&flag) => {
-                value("").and_then(|passed| keep(&[flag, &passed], trusted, settings))
+        let (name, attached) = split_value(flag);
+        let Some(value) = attached.or_else(|| {
+            if takes_value(name) {
+                arguments.next()
+            } else {
+                Some("")
             }
-            _ => keep(&[flag], trusted || is_allowed(flag), settings),
+        }) else {
+            refusals.push(Refusal::Malformed(format!("`{flag}` needs a value")));
+            continue;
         };
-        complaints.extend(result.err());
+        let mut keep = |words: &[&str], is_allowed: bool| match is_trusted || is_allowed {
+            true => settings.flags.extend(words.iter().map(|&word| word.into())),
+            false => refusals.push(Refusal::NotAllowed(words.join(" "))),
+        };
+        match name {
+            "-D" => refusals.extend(define(value, settings).err().map(Refusal::Malformed)),
+            "-U" => refusals.extend(undefine(value, settings).err().map(Refusal::Malformed)),
+            "-I" => includes.push(layer.path(value)),
+            "-include" => headers.push(value),
+            "--ptxas-options" => keep(&[PTXAS_FLAGS[0], value], is_allowed_for_ptxas(value)),
+            _ if PTXAS_FLAGS.contains(&name) => keep(&[name, value], is_allowed_for_ptxas(value)),
+            _ if PATH_FLAGS.contains(&name) => {
+                keep(&[name, &layer.path(value).to_string_lossy()], true)
+            }
+            _ if PASSING_FLAGS.contains(&name) => keep(&[name, value], false),
+            _ if is_nvcc_option(name) => {
+                let joined = format!("{name}={value}");
+                keep(&[&joined], is_allowed(&joined));
+            }
+            _ => keep(&[flag], is_allowed(flag)),
+        }
     }
     add_includes(includes, settings);
     for header in headers {
-        let path = find_header(&header, layer, &settings.includes);
+        let path = find_header(header, layer, &settings.includes);
         settings
             .flags
             .extend(["-include".into(), path.display().to_string()]);
     }
-    complaints
+    refusals
+}
+
+/// A flag's name, and its value if that is in the same argument: `-Ifolder`, `-Xptxas=-v`.
+fn split_value(flag: &str) -> (&str, Option<&str>) {
+    if let Some((name, value)) = flag.split_once('=').filter(|(name, _)| takes_value(name)) {
+        return (name, Some(value));
+    }
+    let mut names = ["-D", "-U", "-I"].into_iter().chain(PATH_FLAGS);
+    let joined = names.find_map(|name| Some((name, flag.strip_prefix(name)?)));
+    match joined.filter(|(_, value)| !value.is_empty()) {
+        Some((name, value)) => (name, Some(value)),
+        None => (flag, None),
+    }
 }
 
 /// As a compiler started in the layer's folder would: there first, then in the include folders.
@@ -128,49 +122,14 @@ fn find_header(name: &str, layer: Layer, includes: &[PathBuf]) -> PathBuf {
 }
 
 /// Whether the next argument belongs to this flag.
-pub(super) fn takes_value(flag: &str) -> bool {
-    ["-D", "-U", "-I", "-include"]
-        .iter()
-        .chain(&PATH_FLAGS)
-        .chain(&PASSING_FLAGS)
-        .any(|&other| other == flag)
-}
-
-fn keep(arguments: &[&str], allowed: bool, settings: &mut Settings) -> Result<(), String> {
-    if !allowed {
-        return Err(format!(
-            "the flag `{}` is refused: it is not on the allow-list (-D, -U, -I, -include, -O, \
-             -cl-*, -W warnings, named -m and -f modes); pass it with -p, or set it in your own \
-             config file",
-            arguments.join(" ")
-        ));
-    }
-    settings
-        .flags
-        .extend(arguments.iter().map(|&argument| argument.into()));
-    Ok(())
-}
-
-pub(super) fn is_allowed(flag: &str) -> bool {
-    let is_word = |text: &str, also: &str| {
-        !text.is_empty()
-            && text
-                .chars()
-                .all(|letter| letter.is_ascii_alphanumeric() || also.contains(letter))
-    };
-    let is_mode = |prefix, modes: &[&str]| {
-        let mode = flag.strip_prefix(prefix);
-        mode.is_some_and(|mode: &str| modes.contains(&mode.strip_prefix("no-").unwrap_or(mode)))
-    };
-    let has_plain_value = |(name, value)| VALUED_MODES.contains(&name) && is_word(value, "+-.");
-    flag == "-w"
-        || flag.strip_prefix("-O").is_some_and(|level| LEVELS.contains(&level))
-        || flag.strip_prefix("-cl-").is_some_and(|option| is_word(option, "-_=+.,"))
-        // With no comma: `-Wp,` `-Wa,` and `-Wl,` pass any flag on.
-        || flag.strip_prefix("-W").is_some_and(|warning| is_word(warning, "-=+#"))
-        || is_mode("-m", MACHINE_MODES)
-        || is_mode("-f", CODE_MODES)
-        || flag.split_once('=').is_some_and(has_plain_value)
+pub(crate) fn takes_value(flag: &str) -> bool {
+    let lists: [&[&str]; 4] = [
+        &["-D", "-U", "-I", "-include"],
+        &PATH_FLAGS,
+        &PTXAS_FLAGS,
+        &PASSING_FLAGS,
+    ];
+    lists.iter().any(|list| list.contains(&flag)) || is_nvcc_option(flag)
 }
 
 pub(super) fn define(definition: &str, settings: &mut Settings) -> Result<(), String> {

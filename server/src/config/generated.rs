@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
+use super::allow_list::*;
 use super::keys::camel_case;
 use super::table::{Kind, SETTINGS, Setting, defaults_as_json};
-use super::{Layers, Settings, editor, file, flags};
+use super::{Layers, Settings, editor, file};
 
 /// Each setting with its default and its help.
 fn described() -> impl Iterator<Item = (&'static Setting, Value, &'static str)> {
@@ -48,7 +49,12 @@ fn keep_fresh(name: &str, rewrite: impl FnOnce(&str) -> String) {
 fn plain_schema(kind: &Kind) -> Value {
     match kind {
         Kind::Cpu | Kind::Program(_) | Kind::Library(_) => json!({"type": "string"}),
-        Kind::Gpus | Kind::Defines | Kind::Includes | Kind::Flags | Kind::Preludes => {
+        Kind::Gpus
+        | Kind::Defines
+        | Kind::Includes
+        | Kind::Flags
+        | Kind::Preludes
+        | Kind::Instantiations => {
             json!({"type": "array", "items": {"type": "string"}})
         }
         Kind::LocalBytes => {
@@ -69,7 +75,7 @@ fn plain_schema(kind: &Kind) -> Value {
 fn toml_schema(kind: &Kind) -> Value {
     let plain = plain_schema(kind);
     match kind {
-        Kind::Gpus | Kind::Includes | Kind::Flags | Kind::Preludes => {
+        Kind::Gpus | Kind::Includes | Kind::Flags | Kind::Preludes | Kind::Instantiations => {
             json!({"anyOf": [plain, {"type": "string"}]})
         }
         Kind::Defines => json!({"anyOf": [plain, {"type": ["string", "object"]}]}),
@@ -202,9 +208,12 @@ fn page_of_the_manual() {
     for (setting, default, help) in described() {
         let value = match &setting.kind {
             Kind::Cpu => "name".into(),
-            Kind::Gpus | Kind::Defines | Kind::Includes | Kind::Flags | Kind::Preludes => {
-                "list".into()
-            }
+            Kind::Gpus
+            | Kind::Defines
+            | Kind::Includes
+            | Kind::Flags
+            | Kind::Preludes
+            | Kind::Instantiations => "list".into(),
             Kind::LocalBytes => "number or table".into(),
             Kind::Choice(names, _) => in_code(names, ""),
             Kind::Switch(_) => "`true`, `false`".into(),
@@ -218,14 +227,25 @@ fn page_of_the_manual() {
         };
         table += &format!("| `{}` | {value} | {default} | {help} |\n", setting.key);
     }
-    let modes = format!(
-        "- {}\n- {}, each also with `no-`\n- {}, each also with `no-`\n- {}, each with `=` and a \
-         plain word\n",
-        in_code(flags::LEVELS, "-O"),
-        in_code(flags::MACHINE_MODES, "-m"),
-        in_code(flags::CODE_MODES, "-f"),
-        in_code(flags::VALUED_MODES, ""),
-    );
+    let lists = [
+        (&*LEVELS.join(" "), "-O", ""),
+        (MACHINE_MODES, "-m", ", each also with `no-`"),
+        (
+            EXTENSIONS,
+            "-m",
+            ", each also with `no-`, and longer names that start so",
+        ),
+        (CODE_MODES, "-f", ", each also with `no-`"),
+        (VALUED_MODES, "", ", each with `=` and a plain word"),
+        (NVCC_SWITCHES, "--", ", for nvcc"),
+        (NVCC_OPTIONS, "--", ", for nvcc, each with a plain word"),
+        (PTXAS_OPTIONS, "-", ", after `-Xptxas` or `-Xcuda-ptxas`"),
+    ];
+    let item = |(names, prefix, remark): (&str, &str, &str)| {
+        let names = Vec::from_iter(names.split(' '));
+        format!("- {}{remark}\n", in_code(&names, prefix))
+    };
+    let modes = lists.map(item).concat();
     keep_fresh("docs/settings.md", |old| {
         replace_part(&replace_part(old, "settings", &table), "modes", &modes)
     });

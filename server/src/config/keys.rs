@@ -79,7 +79,9 @@ pub(crate) fn combine(key: &str, weaker: Value, stronger: Value) -> Value {
     };
     match find(key).map(|setting| &setting.kind) {
         Some(Kind::Includes) => [items(stronger), items(weaker)].concat().into(),
-        Some(Kind::Defines | Kind::Flags) => [items(weaker), items(stronger)].concat().into(),
+        Some(Kind::Defines | Kind::Flags | Kind::Instantiations) => {
+            [items(weaker), items(stronger)].concat().into()
+        }
         _ => stronger,
     }
 }

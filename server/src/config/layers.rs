@@ -4,9 +4,12 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
+use super::command::CompileCommand;
+use super::flags::{self, Refusal};
 use super::layer::{Entry, Layer, Source};
 use super::machine::user_folder;
 use super::resolved::Resolved;
+use super::table::Settings;
 use super::{comment, editor, file};
 use crate::source::Text;
 
@@ -71,6 +74,16 @@ impl Layers {
 
     /// The settings for one file, whose path is absolute. It runs on every edit.
     pub fn resolve(&self, path: &Path, text: &Text) -> Resolved {
+        self.resolve_with(path, text, None)
+    }
+
+    /// Like `resolve`, with the file's entry in a compile database.
+    pub fn resolve_with(
+        &self,
+        path: &Path,
+        text: &Text,
+        command: Option<CompileCommand>,
+    ) -> Resolved {
         let path = &without_parent_steps(path);
         let folder = path.parent().unwrap_or(path);
         let mut resolved = Resolved::default();
@@ -78,6 +91,11 @@ impl Layers {
             file::apply(user_file, Source::UserFile(user_file), path, &mut resolved);
         }
         self.apply_editor(folder, &mut resolved);
+        resolved.settings.command =
+            command.map(|command| apply_command(command, &mut resolved.settings));
+        let roots = self.workspace_folders.iter().chain([&self.working_folder]);
+        let mut holding = roots.filter(|root| root.is_absolute() && folder.starts_with(root));
+        resolved.settings.workspace = holding.next().cloned();
         for project_file in folder.ancestors().map(|folder| folder.join(PROJECT_FILE)) {
             if file::apply(
                 &project_file,
@@ -128,6 +146,24 @@ impl Layers {
         }
         .apply(self.editor_section.iter().filter(is_new), resolved);
     }
+}
+
+/// A build has many flags that do not concern us, so those that are refused are only listed.
+fn apply_command(mut command: CompileCommand, settings: &mut Settings) -> CompileCommand {
+    let layer = Layer {
+        source: Source::ProjectFile(&command.database),
+        folder: &command.folder,
+    };
+    // A warning of our compiler need not be one of the project's, so it must not cost the figures.
+    let (errors, others): (Vec<_>, Vec<_>) =
+        (command.flags.iter().cloned()).partition(|flag| flag.starts_with("-Werror"));
+    let refused = flags::apply(&others, layer, settings).into_iter();
+    let dropped = refused.filter_map(|refusal| match refusal {
+        Refusal::NotAllowed(flag) => Some(flag),
+        Refusal::Malformed(_) => None,
+    });
+    command.dropped_flags.extend(dropped.chain(errors));
+    command
 }
 
 /// The folders above `a/../b/k.cl` do not include `a`.

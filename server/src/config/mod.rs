@@ -1,6 +1,8 @@
 //! The layers of settings.
 
+mod allow_list;
 mod choices;
+mod command;
 mod comment;
 mod declare;
 mod editor;
@@ -20,7 +22,10 @@ pub(crate) mod tests;
 mod tool;
 mod value;
 
-pub(crate) use choices::{Dialect, Isa};
+pub(crate) use choices::{Compiler, Dialect, Isa};
+pub(crate) use command::CompileCommand;
+pub(crate) use comment::last_line as last_settings_line;
+pub(crate) use flags::takes_value;
 pub(crate) use keys::{combine, holds_paths, names_tool, nearest, tool_settings};
 pub(crate) use layers::Layers;
 pub(crate) use machine::user_folder;

@@ -1,9 +1,16 @@
 //! What is worked out from the settings in force, and changes to them.
 
+use super::choices::Compiler;
 use super::table::{Budgets, Settings};
 use crate::source::Line;
 
 impl Settings {
+    /// The family that the user chose, else the one that the compile database names.
+    pub fn compiler_family(&self) -> Option<Compiler> {
+        self.compiler
+            .or(self.command.as_ref().and_then(|it| it.compiler))
+    }
+
     /// The budgets for a kernel or loop that ends on this line.
     pub fn budgets_at(&self, line: Line) -> &Budgets {
         let passed = self

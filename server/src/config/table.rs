@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::choices::{Dialect, Isa};
+use super::choices::{Compiler, Dialect, Isa};
+use super::command::CompileCommand;
 use super::declare::declare_settings;
 use super::tool::ToolSetting;
 use crate::source::Line;
@@ -25,6 +26,7 @@ pub(super) enum Kind {
     Includes,
     Flags,
     Preludes,
+    Instantiations,
     LocalBytes,
     /// The function gets one of the names.
     Choice(&'static [&'static str], fn(&mut Settings, &'static str)),
@@ -51,6 +53,14 @@ declare_settings! {
             "The GPUs to compile for: `gfx90a`, `sm_80`, or `opencl:P:D` for an installed driver. \
              The first is in the hint, all are in the hover. Unset: this machine's, else `gfx1030`, \
              or `sm_80` for CUDA.";
+        tool compiler: Option<Compiler> = None, "compiler",
+            Kind::Choice(
+                &["auto", "clang", "gcc", "nvcc", "comgr"],
+                |s, name| s.compiler = Compiler::named(name),
+            ),
+            "The family of compilers. `auto` takes the one that the compile database names, else \
+             nvcc for CUDA where there is an SDK, comgr for OpenCL where ROCm is installed, else \
+             clang.";
         tool defines: Vec<String> = Vec::new(), "defines",
             Kind::Defines,
             "Macros, as `NAME` or `NAME=VALUE`.";
@@ -64,6 +74,9 @@ declare_settings! {
         tool preludes: Vec<PathBuf> = Vec::new(), "preludes",
             Kind::Preludes,
             "Files that the host program joins in front of this one, in order.";
+        tool instantiations: Vec<String> = Vec::new(), "instantiations",
+            Kind::Instantiations,
+            "Template kernels to compile although nothing launches them, such as `gemm<float, 16>`.";
         tool opencl_version: String = "1.2".into(), "opencl-version",
             Kind::Choice(
                 &["1.0", "1.1", "1.2", "2.0", "3.0"],
@@ -72,8 +85,8 @@ declare_settings! {
             "The version of OpenCL C.";
         tool work_group_size: Option<u32> = None, "work-group-size",
             Kind::Whole(1..=1024, |s, size| s.work_group_size = Some(size)),
-            "Work-items in a group, for kernels that do not state it. It sets the register budget \
-             and bears on occupancy. Unset: the compiler's default.";
+            "Work-items in a group, for kernels that neither state it nor are launched with a \
+             constant. It bears on occupancy, and for OpenCL on AMD it sets the register budget.";
         tool wave_size: Option<u32> = None, "wave-size",
             Kind::Choice(&["auto", "32", "64"], |s, name| s.wave_size = name.parse().ok()),
             "Lanes in a wave, on AMD GPUs that offer both sizes.";
@@ -158,7 +171,10 @@ declare_settings! {
             "NVIDIA's `ptxas`.";
         tool cuda_path: ToolSetting = ToolSetting::unset("cuda-path"), "tools.cuda-path",
             Kind::Library(|tools| &mut tools.cuda_path),
-            "The root of a CUDA SDK, for its headers.";
+            "The root of a CUDA SDK, or a conda prefix that holds one, for nvcc and its headers.";
+        tool comgr: ToolSetting = ToolSetting::unset("comgr"), "tools.comgr",
+            Kind::Library(|tools| &mut tools.comgr),
+            "AMD's compiler library, `libamd_comgr.so`.";
         tool libclc: ToolSetting = ToolSetting::unset("libclc"), "tools.libclc",
             Kind::Library(|tools| &mut tools.libclc),
             "libclc's `nvptx64--nvidiacl.bc`, for OpenCL on NVIDIA targets.";
@@ -171,5 +187,9 @@ declare_settings! {
         /// Where comments give one budget several values: the budgets in force above each such
         /// line, from the top down. `budgets` holds from the last one on.
         budgets_above: Vec<(Line, Budgets)>,
+        /// The file's entry in a compile database.
+        command: Option<CompileCommand>,
+        /// The editor's workspace folder or the terminal's working folder, if it holds the file.
+        workspace: Option<PathBuf>,
     }
 }

@@ -338,8 +338,13 @@ pub(crate) fn assert_harmless(text: &str) {
     let mut flags = settings.flags.iter();
     while let Some(flag) = flags.next() {
         let is_harmless = match flag.as_str() {
-            "-include" => flags.next().is_some_and(|header| header.starts_with('/')),
-            _ => flag.starts_with("-U") || flags::is_allowed(flag),
+            "-Xptxas" | "-Xcuda-ptxas" => flags
+                .next()
+                .is_some_and(|it| allow_list::is_allowed_for_ptxas(it)),
+            "-include" | "-idirafter" | "-imacros" | "-iquote" | "-isystem" => {
+                flags.next().is_some_and(|header| header.starts_with('/'))
+            }
+            _ => flag.starts_with("-U") || allow_list::is_allowed(flag),
         };
         assert!(is_harmless, "{flag}");
     }

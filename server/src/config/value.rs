@@ -82,7 +82,11 @@ fn store(
         }
         Kind::Includes => flags::add_includes(paths(value, layer)?, settings),
         Kind::Preludes => settings.preludes = paths(value, layer)?,
-        Kind::Flags => refused.extend(flags::apply(&arguments(value)?, layer, settings)),
+        Kind::Flags => {
+            let refusals = flags::apply(&arguments(value)?, layer, settings);
+            refused.extend(refusals.into_iter().map(flags::Refusal::complaint));
+        }
+        Kind::Instantiations => settings.instantiations.extend(instantiations(value)?),
         Kind::LocalBytes => settings.local_bytes.extend(local_bytes(value)?),
         Kind::Choice(names, set) => set(settings, choice(value, names)?),
         Kind::Switch(set) => set(settings, switch(value)?),
@@ -123,13 +127,14 @@ fn list(value: &Value) -> Result<Vec<String>, String> {
 }
 
 fn paths(value: &Value, layer: Layer) -> Result<Vec<PathBuf>, String> {
-    // Paths may hold commas, except in a comment, which has no other way to write a list.
-    let is_separator = |character| character == ',' && layer.source == Source::Comment;
+    // A comment and `--set` have no other way to write a list than with commas.
+    let is_text = value.is_string() && matches!(layer.source, Source::Comment | Source::Flags);
     let items = list(value)?;
-    let paths = items
-        .iter()
-        .flat_map(|item| item.split(is_separator))
-        .filter(|path| !path.is_empty());
+    let paths = items.iter().flat_map(|item| {
+        let is_list = is_text && !layer.path(item).exists();
+        item.split(move |character| is_list && character == ',')
+    });
+    let paths = paths.filter(|path| !path.is_empty());
     Ok(paths.map(|path| layer.path(path)).collect())
 }
 
@@ -163,6 +168,26 @@ fn definitions(value: &Value) -> Result<Vec<String>, String> {
         .map(definition)
         .collect::<Option<_>>()
         .ok_or("give each macro a string or a number".into())
+}
+
+/// Names such as `gemm<float, 16>`. A comma outside the brackets starts the next one.
+fn instantiations(value: &Value) -> Result<Vec<String>, String> {
+    let mut names = Vec::new();
+    for item in list(value)? {
+        let mut depth = 0;
+        let parts = item.split(|character| {
+            depth += i32::from(character == '<') - i32::from(character == '>');
+            character == ',' && depth == 0
+        });
+        names.extend(parts.map(|name| name.trim().to_owned()));
+    }
+    let is_name = |name: &String| {
+        name.contains('<') && name.ends_with('>') && !name.contains(['\n', '\r', ';'])
+    };
+    match names.iter().all(is_name) {
+        true => Ok(names),
+        false => Err("give a template with its arguments, as in `gemm<float, 16>`".into()),
+    }
 }
 
 /// One string is split as a shell would; so is an item such as `-I include`.

@@ -125,6 +125,8 @@ mod tests {
             inserted in "(b|\n|\r\n|\rb){0,3}",
             mut places in prop::array::uniform2((0..6u32, 0..12u32)),
         ) {
+            // An LF that comes to stand behind a lone CR joins it, in the editor as in the rope.
+            prop_assume!(!text.contains("\ra") || inserted.starts_with(['b', '\r']));
             let [start, end] = places.map(|(line, column)| Position::new(line, column));
             let change = TextDocumentContentChangeEvent {
                 range: Some(Range::new(start, end)),
