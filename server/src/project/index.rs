@@ -1,0 +1,113 @@
+//! The source files of the project around a document, for finding what its build would find.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::source::normal_path;
+
+/// A folder that holds one of these is a project's root, unless one above it does too.
+const ROOT_FILES: [&str; 9] = [
+    "kernel-lens.toml",
+    "compile_commands.json",
+    "CMakeLists.txt",
+    "Makefile",
+    "meson.build",
+    "configure",
+    "Cargo.toml",
+    "setup.py",
+    "pyproject.toml",
+];
+/// A walk ends after this many entries, so that a huge tree costs a moment and no more.
+const MOST_ENTRIES: usize = 60_000;
+/// A listing is used again for this long.
+const LISTING_LIFETIME: Duration = Duration::from_secs(5);
+
+pub(crate) struct Project {
+    document: PathBuf,
+    files: Arc<[PathBuf]>,
+}
+
+impl Project {
+    /// It walks the project's folders, so it blocks. `workspace` is the user's working folder.
+    pub fn around(document: &Path, workspace: Option<&Path>) -> Project {
+        type Listings = HashMap<PathBuf, (Instant, Arc<[PathBuf]>)>;
+        static LISTINGS: LazyLock<Mutex<Listings>> = LazyLock::new(Mutex::default);
+        let document = normal_path(document);
+        let (root, depth) = match root(&document, workspace) {
+            Some(root) => (root, None),
+            None => (document.parent().unwrap_or(&document), Some(1)),
+        };
+        let mut listings = LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+        listings.retain(|_, (listed, _)| listed.elapsed() < LISTING_LIFETIME);
+        let (_, files) = listings.entry(root.to_owned()).or_insert_with(|| {
+            let files = list(root, depth);
+            (Instant::now(), files)
+        });
+        Project {
+            files: files.clone(),
+            document: document.clone(),
+        }
+    }
+
+    /// The other files that pass a test, those nearest to the document first.
+    pub fn files(&self, passes: impl Fn(&Path) -> bool) -> Vec<&Path> {
+        let others = self.files.iter().map(PathBuf::as_path);
+        let mut files =
+            Vec::from_iter(others.filter(|path| *path != self.document && passes(path)));
+        files
+            .sort_by_cached_key(|path| (relative_path(&self.document, path).iter().count(), *path));
+        files
+    }
+
+    /// The include folders under which a name such as `a/b.h` would be found, the nearest first.
+    pub fn folders_with(&self, name: &Path) -> Vec<PathBuf> {
+        let files = self.files(|path| path.ends_with(name)).into_iter();
+        let folders = files.filter_map(|path| path.ancestors().nth(name.iter().count()));
+        folders.map(Path::to_owned).collect()
+    }
+}
+
+/// The way to `path` from the folder of `file`.
+pub(crate) fn relative_path(file: &Path, path: &Path) -> PathBuf {
+    let (file, path) = (normal_path(file), normal_path(path));
+    let folder = file.parent().unwrap_or(&file);
+    let shared = folder.iter().zip(&path).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".as_ref());
+    let relative: PathBuf = up.chain(path.iter().skip(shared)).collect();
+    if relative.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        relative
+    }
+}
+
+/// The home folder, the temporary folder and those above them are no projects, whatever they hold.
+fn root<'a>(document: &'a Path, workspace: Option<&Path>) -> Option<&'a Path> {
+    let shared = [dirs::home_dir(), Some(std::env::temp_dir())];
+    let is_shared = |folder: &Path| shared.iter().flatten().any(|it| it.starts_with(folder));
+    let folders = || {
+        document
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !is_shared(folder))
+    };
+    let has_build_file = |folder: &&Path| ROOT_FILES.iter().any(|name| folder.join(name).exists());
+    (folders().find(|folder| folder.join(".git").exists()))
+        .or_else(|| folders().filter(has_build_file).last())
+        .or_else(|| folders().find(|folder| Some(*folder) == workspace))
+}
+
+/// Ignored files count too, as builds generate headers.
+fn list(root: &Path, depth: Option<usize>) -> Arc<[PathBuf]> {
+    let walk = ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .hidden(true)
+        .max_depth(depth)
+        .filter_entry(|entry| entry.file_name() != "node_modules")
+        .build();
+    let entries = walk.take(MOST_ENTRIES).flatten();
+    let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+    files.map(ignore::DirEntry::into_path).collect()
+}
