@@ -1,6 +1,7 @@
 //! What both front ends call. The quick half turns a snapshot and the tool results so far into a
 //! report and starts no process; jobs run the tools, and their results feed the quick half again.
 
+pub(crate) mod advice;
 mod analyzer;
 pub(crate) mod assembly;
 pub(crate) mod baseline;

@@ -22,6 +22,7 @@ pub(crate) mod reader;
 pub(crate) mod source_map;
 mod syntax;
 pub(crate) mod text;
+pub(crate) mod work;
 mod x86;
 
 pub(crate) use crate::config::Isa;

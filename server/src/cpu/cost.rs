@@ -100,7 +100,6 @@ pub(crate) struct LoopCost {
     /// The dependency graph.
     pub dependencies: Vec<Dependency>,
     pub assumptions: Vec<Assumption>,
-    pub advice: Option<Advice>,
     /// It rests on an instruction whose figures are a guess.
     pub estimated: bool,
 }
@@ -116,25 +115,6 @@ pub(crate) enum Assumption {
     DistinctPointers,
     /// A load needs more bytes than the last store to them holds, and waits for that store.
     FailedForward,
-}
-
-/// A change to a loop, and the cycles that an iteration would then take.
-#[derive(Clone, Debug)]
-pub(crate) struct Advice {
-    pub cure: Cure,
-    pub cycles: Cycles,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Cure {
-    Accumulators(usize),
-    IndependentChains(usize),
-    NoChainThroughMemory,
-    WorkBetweenResultAndUse,
-    ShorterChains,
-    LessWorkOn(PortSet),
-    Unroll,
-    FewerMicroOpsThan(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -13,6 +13,7 @@ mod rules;
 mod timing;
 pub(crate) mod user;
 
+pub(crate) use bounds::failed_forwards;
 pub(crate) use catalog::{Known, default_for, find, known};
 pub(crate) use cost::*;
 pub(crate) use model::Core;

@@ -66,7 +66,7 @@ fn loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
             distance(line, first, last).min(distance(line, found.first_line(), found.last_line));
         (away, last.lines_below(first))
     })?;
-    let mut notes = Vec::from_iter(loops::advice_sentence(nearest));
+    let mut notes = Vec::from_iter(loops::verdict(nearest));
     notes.extend(loops::doubts(nearest));
     notes.extend(loops::assumptions(nearest));
     Some(LoopPanel {

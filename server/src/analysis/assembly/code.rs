@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::regions::Marked;
-use crate::asm::Unknown;
 use crate::asm::program::{Frame, Program};
 use crate::asm::reader::Format;
-use crate::cpu::{Core, InstructionCost};
+use crate::asm::{Syntax, Unknown};
+use crate::cpu::{Core, InstructionCost, Spread};
 use crate::source::{Doubt, Freshness, Line, Range};
 
 #[derive(Clone)]
 pub(crate) struct CostedCode {
     pub core: Arc<Core>,
+    pub spread: Spread,
     /// Every instruction after macro expansion, in program order, without markers.
     pub instructions: Arc<[Placed]>,
     /// The code is stale while the preprocessor runs, and when it has failed.
@@ -61,7 +62,20 @@ impl BodyLine {
 /// What follows from an instruction's text alone.
 pub(crate) struct Costed {
     pub text: Box<str>,
+    pub syntax: Syntax,
     pub cost: Result<InstructionCost, Unknown>,
     /// It is an instruction of the ISA, though the core may lack it.
     pub(super) is_recognised: bool,
+}
+
+/// The costs of what runs just before a loop, from the last unknown instruction on, as that may
+/// have changed any register.
+pub(in crate::analysis) fn lead_in_costs<'a>(
+    instructions: &'a [Placed],
+    lead_in: &[usize],
+) -> Vec<&'a InstructionCost> {
+    let cost = |&index: &usize| instructions[index].costed.cost.as_ref().ok();
+    let mut costs: Vec<_> = lead_in.iter().rev().map_while(cost).collect();
+    costs.reverse();
+    costs
 }

@@ -1,11 +1,12 @@
 //! The costs of instructions and loops. What the last text had too is not costed again, and nothing
 //! older is kept.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{BodyLine, Costed, Placed};
+use super::code::{BodyLine, Costed, Placed, lead_in_costs};
+use crate::analysis::advice::Advice;
 use crate::asm::program::{Program, Statement};
 use crate::asm::{self, Syntax};
 use crate::cpu::{Core, LoopCost, Spread};
@@ -27,6 +28,7 @@ type Loops = FxHashMap<Box<[usize]>, CostedLoop>;
 #[derive(Clone)]
 pub(super) struct CostedLoop {
     pub cost: Arc<LoopCost>,
+    pub advice: Arc<OnceLock<Option<Advice>>>,
     pub unknown_instructions: u32,
 }
 
@@ -62,11 +64,10 @@ impl Costs {
         let cost_anew = || {
             let cost = |&index: &usize| self.instructions[index].costed.cost.as_ref().ok();
             let costs: Vec<_> = body.iter().map(cost).collect();
-            // An unknown instruction may have changed any register.
-            let mut lead_in: Vec<_> = lead_in.iter().rev().map_while(cost).collect();
-            lead_in.reverse();
+            let lead_in = lead_in_costs(&self.instructions, lead_in);
             CostedLoop {
                 cost: Arc::new(self.core.loop_cost(&lead_in, &costs, self.spread)),
+                advice: Arc::default(),
                 unknown_instructions: costs.iter().filter(|it| it.is_none()).count() as u32,
             }
         };
@@ -127,6 +128,7 @@ fn cost(core: &Core, text: &str, syntax: Syntax) -> Arc<Costed> {
     let instruction = asm::parse(text, syntax);
     Arc::new(Costed {
         text: text.into(),
+        syntax,
         is_recognised: instruction.is_ok(),
         cost: instruction.and_then(|instruction| core.cost(&instruction)),
     })

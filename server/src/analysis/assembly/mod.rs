@@ -4,6 +4,7 @@ pub(crate) mod binary;
 mod code;
 mod core_choice;
 mod costs;
+mod limit;
 mod line_cost;
 pub(crate) mod markers;
 
@@ -19,7 +20,9 @@ use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 
+pub(super) use code::lead_in_costs;
 pub(crate) use code::{BodyLine, Costed, CostedCode, Placed};
+pub(crate) use limit::{Peak, PortWork};
 pub(crate) use line_cost::LineCost;
 pub(super) use warnings::of_loop as loop_warning;
 
@@ -99,6 +102,7 @@ impl Analyzer {
         let costs = self.costs.insert(costs);
         let code = Arc::new(CostedCode {
             core,
+            spread,
             instructions: costs.instructions.clone(),
             freshness: if stale {
                 Freshness::Stale

@@ -123,6 +123,7 @@ impl UnitBuilder<'_> {
         let statements = || body.iter().map(|&index| &program.statements[index]);
         let CostedLoop {
             cost,
+            advice,
             unknown_instructions: unknown,
         } = self.costs.of_loop(lead_in, &body);
         let is_rough = program.needs_preprocessor || statements().any(|it| it.doubtful);
@@ -144,6 +145,8 @@ impl UnitBuilder<'_> {
                 code: self.code.clone(),
                 body,
                 cost,
+                lead_in: lead_in.to_vec(),
+                advice,
                 body_line: None,
             }),
             ..self.spanning(kind, line(first), line(last))

@@ -1,12 +1,18 @@
 //! Findings on loops that one bound holds far above the others, and on markers without a pair.
 
 use super::regions::{MAX_REGIONS, Marked};
+use crate::analysis::advice::Spelling;
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop, UnitKind};
+use crate::asm::work::Work;
 use crate::config::Thresholds;
 use crate::cpu::{Bound, Bounds, Cycles};
 
 /// A loop this fast has nothing to gain: its counter or its branch takes a cycle.
 const FAST: Cycles = 1.0;
+/// A loop that is unrolled further than this leaves enough over for a warning.
+const MOST_LEFT_OVER: u32 = 64;
+/// The counter of a remainder loop is set within this many instructions before it.
+const REMAINDER_SETUP: usize = 16;
 
 pub(in crate::analysis) fn of_loop(found: Loop, thresholds: &Thresholds) -> Option<Finding> {
     // With a callee or an unknown instruction the balance is not known, and a file without a loop
@@ -23,15 +29,61 @@ pub(in crate::analysis) fn of_loop(found: Loop, thresholds: &Thresholds) -> Opti
     let exceeds = |bound: Cycles, other: Cycles, times: f64| {
         bound > FAST && bound >= times * other.max(front_end).max(FAST) - 1e-6
     };
-    let issue = match found.cost.bounds.highest().0 {
-        Bound::Ports if exceeds(ports, latency, thresholds.port_pressure) => Issue::PortPressure,
-        Bound::Latency if exceeds(latency, ports, thresholds.carried_dependency) => {
-            Issue::CarriedDependency
-        }
+    let is_chain = match found.cost.bounds.highest().0 {
+        Bound::Ports if exceeds(ports, latency, thresholds.port_pressure) => false,
+        Bound::Latency if exceeds(latency, ports, thresholds.carried_dependency) => true,
         _ => return None,
     };
-    let unit = Box::new(found.unit.clone());
-    Some(Finding::warning(found.range, issue(unit)))
+    if found.peak().is_some() || is_remainder(found) {
+        return None;
+    }
+    let unit = || Box::new(found.unit.clone());
+    let has_cure = found.advice().is_some();
+    match is_chain {
+        true if has_cure => Some(Finding::warning(
+            found.range,
+            Issue::CarriedDependency(unit()),
+        )),
+        // A hash or a linked list is serial by its nature, and the hint says what limits it.
+        true => None,
+        false => (has_cure || waits_for_few_ports(found))
+            .then(|| Finding::warning(found.range, Issue::PortPressure(unit()))),
+    }
+}
+
+/// Whether the limit is work that an author can usually trade for other work, and that only some
+/// of the ports can do. Arithmetic, divisions, loads and stores are what a loop is there for.
+fn waits_for_few_ports(found: Loop) -> bool {
+    let shares = found.port_work().shares_on(found.cost.busiest_ports);
+    let is_tradable = |work: Work| matches!(work, Work::Shuffle | Work::Shift | Work::Conversion);
+    let tradable = shares.iter().filter(|(work, _)| is_tradable(*work));
+    tradable.map(|(_, share)| share).sum::<f64>() > 0.5
+}
+
+/// Whether the loop only finishes what an unrolled one left over, so that it runs a few times at
+/// most. Its counter is then masked with a small number shortly before it, as in `and $7, %rax`.
+fn is_remainder(found: Loop) -> bool {
+    let instruction = |index: usize| {
+        let costed = &found.code.instructions[index].costed;
+        Some((&costed.cost.as_ref().ok()?.instruction, &**costed))
+    };
+    let closing = found.body.len() - 1;
+    let inputs = found.cost.dependencies.iter().filter(|it| it.to == closing);
+    let tests = inputs.filter_map(|input| instruction(found.body[input.from]));
+    let counters = Vec::from_iter(
+        tests
+            .flat_map(|(test, _)| &test.reads)
+            .map(|it| it.register),
+    );
+    let before = (0..found.body[0]).rev().take(REMAINDER_SETUP);
+    let mut before = before.map_while(instruction);
+    let setter = before.find(|(it, _)| it.writes.iter().any(|it| counters.contains(&it.register)));
+    setter.is_some_and(|(_, costed)| {
+        let spelling = Spelling::read(&costed.text, costed.syntax);
+        let is_small_mask = |mask: u32| mask < MOST_LEFT_OVER && (mask + 1).is_power_of_two();
+        spelling.mnemonic.to_ascii_lowercase().starts_with("and")
+            && spelling.last_number().is_some_and(is_small_mask)
+    })
 }
 
 /// For markers that lack their other half, and for those past the limit.

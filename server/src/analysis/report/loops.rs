@@ -3,9 +3,12 @@
 use std::ops::Deref;
 
 use super::unit::{Unit, UnitKind};
-use crate::analysis::assembly::{BodyLine, CostedCode, Placed};
-use crate::cpu::{Cycles, LoopCost};
-use crate::source::{Doubt, Figure, Line, Quantity};
+use crate::analysis::advice::{self, Advice, Change, Cure, Subject};
+use crate::analysis::assembly::{BodyLine, CostedCode, Peak, Placed, PortWork};
+use crate::asm::forms::Forms;
+use crate::asm::instruction::Kind;
+use crate::cpu::{Bound, Cycles, LoopCost};
+use crate::source::{AssumedPath, Doubt, Figure, Line, Quantity};
 
 /// A loop, a region or a whole file on one core. The unit's own fields, such as `function`, are
 /// reached through it. A *place* is an index of `body`.
@@ -62,6 +65,77 @@ impl<'a> Loop<'a> {
             _ => 0,
         };
         self.doubts.iter().map(count).sum()
+    }
+
+    /// Whether an instruction is on a carried chain that limits the loop. Every loop has a chain
+    /// through its counter, which tells nothing.
+    pub fn is_on_limiting_chain(self, place: usize) -> bool {
+        let (bound, cycles) = self.cost.bounds.highest();
+        self.cost.steps[place].carried && bound == Bound::Latency && cycles > 1.0
+    }
+
+    pub fn port_work(self) -> PortWork<'a> {
+        PortWork::new(self.code, self.body, self.cost)
+    }
+
+    pub fn peak(self) -> Option<Peak> {
+        self.is_fully_known().then(|| self.port_work().peak())?
+    }
+
+    /// The change that would gain most, if one is known and the model confirms it.
+    pub fn advice(self) -> Option<&'a Advice> {
+        let cycles = self
+            .unit
+            .cycles
+            .as_ref()
+            .filter(|_| self.is_fully_known())?;
+        let advice = cycles.advice.get_or_init(|| {
+            let subject = Subject::new(self.code, &cycles.lead_in, self.body, self.cost)?;
+            advice::best(&subject).filter(|_| self.peak().is_none())
+        });
+        let is_partial = |doubt: &Doubt| matches!(doubt, Doubt::Branches(AssumedPath::Through { length, size, .. }) if length < size);
+        let holds =
+            |it: &&Advice| it.cure.holds_on_any_path() || !self.doubts.iter().any(is_partial);
+        advice.as_ref().filter(holds)
+    }
+
+    /// The edits that follow the advice, if they leave the results of the program as they are.
+    pub fn exact_changes(self) -> Option<&'a [(usize, Change)]> {
+        let advice = self.advice().filter(|advice| !advice.changes.is_empty())?;
+        if let Cure::ZeroFirst { cleared, .. } = &advice.cure {
+            // The advice has seen only the loop's path, and the rest of the function may differ.
+            let rest = self.code.instructions[self.body[0]..].iter();
+            let rest = rest.map(|placed| Some(&placed.costed.cost.as_ref().ok()?.instruction));
+            let end = self.body.iter().max()? - self.body[0];
+            let is_last = |index, kind| index > end && kind == Kind::Jump;
+            let rest = (rest.enumerate())
+                .take_while(|(index, it)| it.is_none_or(|it| !is_last(*index, it.kind)));
+            let rest: Vec<_> = rest.map(|(_, it)| it).collect::<Option<_>>()?;
+            if cleared
+                .iter()
+                .any(|&it| advice::uses_upper_lanes(rest.iter().copied(), it))
+            {
+                return None;
+            }
+        }
+        Some(&advice.changes)
+    }
+
+    /// No work is left out of its figure, as far as is known.
+    fn is_fully_known(self) -> bool {
+        !self.cycles().certainty.is_lower_bound && !self.doubts.contains(&Doubt::UnevaluatedSource)
+    }
+
+    pub fn mnemonic(self, place: usize) -> Option<&'static str> {
+        let form = self
+            .instruction(place)
+            .costed
+            .cost
+            .as_ref()
+            .ok()?
+            .instruction
+            .form;
+        Some(Forms::of(self.code.core.isa).row(form).parts().0)
     }
 
     pub fn instruction(self, place: usize) -> &'a Placed {

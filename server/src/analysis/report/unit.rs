@@ -2,8 +2,9 @@
 //! those facets that are known for it, whatever its language.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use crate::analysis::advice::Advice;
 use crate::analysis::assembly::{BodyLine, CostedCode};
 use crate::build::{Alignment, Build};
 use crate::cpu::LoopCost;
@@ -97,6 +98,10 @@ pub(crate) struct LoopCycles {
     /// The assumed path, as indexes of the code's instructions. `cost` indexes this list.
     pub body: Vec<usize>,
     pub cost: Arc<LoopCost>,
+    /// What always runs just before the loop, as indexes of the code's instructions.
+    pub(in crate::analysis) lead_in: Vec<usize>,
+    /// It is worked out when first asked for, and kept for as long as the loop is not edited.
+    pub(in crate::analysis) advice: Arc<OnceLock<Option<Advice>>>,
     /// The place of the loop's label, when that is inside a macro's body.
     pub body_line: Option<BodyLine>,
 }

@@ -1,5 +1,6 @@
 //! A finding as the diagnostic that both front ends show.
 
+use super::numbers::capitalised;
 use super::{gate_findings, kernel_findings, loop_findings, reader_problems};
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop};
 use crate::asm::Isa;
@@ -88,15 +89,4 @@ fn on_assembly(issue: &AssemblyIssue) -> String {
             "This end marker closes no region. Add a begin marker, or remove it.".into()
         }
     }
-}
-
-/// A first word that is a name, such as `znver3`, keeps its case.
-fn capitalised(sentence: &str) -> String {
-    let mut sentence = sentence.to_owned();
-    let first_word = sentence.split(' ').next().unwrap_or_default();
-    let is_word = first_word.bytes().all(|it| it.is_ascii_alphabetic());
-    if let Some(first) = sentence.get_mut(..1).filter(|_| is_word) {
-        first.make_ascii_uppercase();
-    }
-    sentence
 }

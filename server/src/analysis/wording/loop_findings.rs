@@ -1,12 +1,13 @@
 //! The messages and notes of the findings on loops.
 
-use super::loops::advice_sentence;
-use super::numbers::{counted, rounded};
+use super::advice::advice;
+use super::limits::port_limit;
+use super::numbers::{self, capitalised, counted, rounded};
 use crate::analysis::Loop;
-use crate::source::{Line, Note};
+use crate::source::Note;
 
-/// A message names this many lines.
-const NAMED_LINES: usize = 8;
+/// A finding has this many notes.
+const MOST_NOTES: usize = 8;
 
 pub(super) fn port_pressure(found: Loop) -> (String, Vec<Note>) {
     let (cost, core) = (found.cost, &found.code.core);
@@ -18,17 +19,15 @@ pub(super) fn port_pressure(found: Loop) -> (String, Vec<Note>) {
         let cycles = counted(rounded(step.on_busiest_ports), "cycle");
         (place, format!("{cycles} on {ports}"))
     });
-    let (noun, verb) = match cost.busiest_ports.len() {
-        1 => ("Port", "limits"),
-        _ => ("Ports", "limit"),
-    };
     let message = format!(
-        "{noun} {ports} {verb} this loop to {}{:.1} cycles per iteration on {} ({lines}); its \
-         other bounds allow {:.1}.",
+        "{} limit this loop to {}{:.1} cycles per iteration on {} ({lines}); its other bounds \
+         allow {:.1}.{}",
+        capitalised(&port_limit(found, false)),
         about(found),
         cost.bounds.ports,
         core.name,
         cost.bounds.latency.max(cost.bounds.front_end),
+        advice_after(found),
     );
     (message, notes(found, work))
 }
@@ -48,9 +47,16 @@ pub(super) fn carried_dependency(found: Loop) -> Option<(String, Vec<Note>)> {
         chain.cycles,
         found.target,
         found.cost.bounds.ports,
-        advice_sentence(found).map_or(String::new(), |advice| format!(" {advice}")),
+        advice_after(found),
     );
     Some((message, notes(found, links)))
+}
+
+fn advice_after(found: Loop) -> String {
+    let words = found
+        .advice()
+        .map(|it| format!(" With {}.", advice(it, found)));
+    words.unwrap_or_default()
 }
 
 fn about(found: Loop) -> &'static str {
@@ -63,24 +69,10 @@ fn about(found: Loop) -> &'static str {
 /// Each message comes with a place in the loop's body.
 fn notes(found: Loop, messages: impl Iterator<Item = (usize, String)>) -> Vec<Note> {
     let note = |(place, message)| Note::here(found.instruction(place).range, message);
-    messages.take(NAMED_LINES).map(note).collect()
+    messages.take(MOST_NOTES).map(note).collect()
 }
 
-/// Such as `lines 2-9, 12`.
 fn line_list(found: Loop, places: impl Iterator<Item = usize>) -> String {
     let lines = places.map(|place| found.instruction(place).range.start.line);
-    let mut lines: Vec<Line> = lines.collect();
-    lines.sort_unstable();
-    lines.dedup();
-    let run = |run: &[Line]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    };
-    let runs = lines.chunk_by(|a, b| a.next() == *b);
-    let mut runs: Vec<String> = runs.take(NAMED_LINES + 1).map(run).collect();
-    if let Some(last) = runs.get_mut(NAMED_LINES) {
-        *last = "and more".into();
-    }
-    let noun = if lines.len() == 1 { "line" } else { "lines" };
-    format!("{noun} {}", runs.join(", "))
+    numbers::line_list(lines.collect())
 }

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::advice::{advice, assumption};
+use super::advice::{advice, assumption, explanation, peak};
 use super::doubts::doubt;
+use super::limits::port_limit;
 use super::numbers;
 use crate::analysis::{Loop, UnitKind};
 use crate::cpu::{Bound, Cycles};
@@ -23,11 +24,8 @@ pub(crate) fn summary(found: Loop) -> String {
         summary.push_str(" if looped");
     }
     if found.has_figures() {
-        summary += &match (found.cost.bottleneck, found.cost.busiest_ports.len()) {
-            // So many names would not fit a hint.
-            (Bound::Ports, ports @ 5..) => format!(", {ports} ports"),
-            (bound, _) => format!(", {}", bound_name(found, bound)),
-        };
+        summary += &format!(", {}", bound_name(found, found.cost.bottleneck));
+        summary.extend(found.peak().map(|_| ", at peak"));
     }
     let mut target = found.target.clone();
     for doubt in &found.doubts {
@@ -47,16 +45,22 @@ pub(crate) fn cycles(found: Loop) -> String {
     found.cycles().text(numbers::cycles)
 }
 
+/// A bound's name for a hint or a table.
 pub(crate) fn bound_name(found: Loop, bound: Bound) -> String {
-    let (busiest, core) = (found.cost.busiest_ports, &found.code.core);
-    match (bound, found.cost.carried.first(), busiest.len()) {
-        (Bound::Latency, Some(chain), _) => format!("latency via {}", chain.via),
-        (Bound::Latency, None, _) => "latency".into(),
-        (Bound::FrontEnd, ..) => "front end".into(),
-        (Bound::Scheduler, ..) => "scheduler".into(),
-        (Bound::Ports, _, 0) => "ports".into(),
-        (Bound::Ports, _, 1) => format!("port {}", core.port_names(busiest)),
-        (Bound::Ports, ..) => format!("ports {}", core.port_names(busiest)),
+    match (bound, found.cost.carried.first()) {
+        (Bound::Latency, Some(chain)) => format!("latency via {}", chain.via),
+        (Bound::Latency, None) => "latency".into(),
+        (Bound::FrontEnd, _) => "front end".into(),
+        (Bound::Scheduler, _) => "scheduler".into(),
+        (Bound::Ports, _) => port_limit(found, true),
+    }
+}
+
+/// What limits the loop, with all the ports that have a part in it.
+pub(crate) fn limit(found: Loop) -> String {
+    match found.cost.bottleneck {
+        Bound::Ports => port_limit(found, false),
+        bound => bound_name(found, bound),
     }
 }
 
@@ -111,9 +115,14 @@ pub(crate) fn loop_title(found: Loop) -> String {
     title
 }
 
-pub(crate) fn advice_sentence(found: Loop) -> Option<String> {
-    let words = advice(found.cost.advice.as_ref()?, &found.code.core);
-    Some(format!("With {words}."))
+/// That the loop is at its peak, or what would make it faster, if either is known.
+pub(crate) fn verdict(found: Loop) -> Option<String> {
+    let Some(best) = found.advice() else {
+        return found.peak().map(peak);
+    };
+    let mut text = format!("With {}.", advice(best, found));
+    text.extend(explanation(&best.cure).map(|sentence| format!(" {sentence}")));
+    Some(text)
 }
 
 /// A sentence for each reason that the figure is less than exact.

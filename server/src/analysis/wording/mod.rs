@@ -6,6 +6,7 @@ mod doubts;
 mod findings;
 mod gate_findings;
 mod kernel_findings;
+mod limits;
 mod loop_findings;
 pub(crate) mod loops;
 pub(crate) mod numbers;
@@ -13,7 +14,7 @@ mod reader_problems;
 mod resources;
 mod terms;
 
-pub(crate) use advice::{advice, assumption};
+pub(crate) use advice::{advice, assumption, fix_title};
 pub(crate) use doubts::doubt;
 pub(crate) use findings::{diagnostic, diagnostic_with_line_names};
 pub(crate) use loops::loop_title;

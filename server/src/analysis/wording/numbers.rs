@@ -1,8 +1,12 @@
-//! How numbers are rounded and written.
+//! How numbers, lists of lines and the starts of sentences are written.
 
 use std::fmt::Display;
 
 use crate::cpu::Cycles;
+use crate::source::Line;
+
+/// A list of lines names this many runs of them.
+const NAMED_RUNS: usize = 8;
 
 /// Cycles as reports print them, so that a printed figure passes as its own budget.
 pub(crate) fn rounded(cycles: Cycles) -> Cycles {
@@ -32,4 +36,32 @@ pub(crate) fn latency(value: Cycles) -> String {
 pub(crate) fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// Such as `lines 2-9, 12`.
+pub(crate) fn line_list(mut lines: Vec<Line>) -> String {
+    lines.sort_unstable();
+    lines.dedup();
+    let run = |run: &[Line]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    let runs = lines.chunk_by(|a, b| a.next() == *b);
+    let mut runs: Vec<String> = runs.take(NAMED_RUNS + 1).map(run).collect();
+    if let Some(last) = runs.get_mut(NAMED_RUNS) {
+        *last = "and more".into();
+    }
+    let noun = if lines.len() == 1 { "line" } else { "lines" };
+    format!("{noun} {}", runs.join(", "))
+}
+
+/// A first word that is a name, such as `znver3`, keeps its case.
+pub(super) fn capitalised(sentence: &str) -> String {
+    let mut sentence = sentence.to_owned();
+    let first_word = sentence.split(' ').next().unwrap_or_default();
+    let is_word = first_word.bytes().all(|it| it.is_ascii_alphabetic());
+    if let Some(first) = sentence.get_mut(..1).filter(|_| is_word) {
+        first.make_ascii_uppercase();
+    }
+    sentence
 }

@@ -120,7 +120,7 @@ fn a_loop(found: Loop) -> Value {
            "critical_path": chain(&cost.critical_path),
            "carried_chains": cost.carried.iter().map(chain).collect::<Value>(),
            "assumptions": path.map(wording::doubt).into_iter().chain(cost.assumptions.iter().map(wording::assumption)).collect::<Vec<_>>(),
-           "advice": cost.advice.as_ref().map(|advice| wording::advice(advice, &found.code.core)),
+           "advice": found.advice().map(|advice| wording::advice(advice, found)),
        });
     if let Some(cycles) = cost.bounds.scheduler {
         entry["bounds"][bound_key(Bound::Scheduler)] = rounded(cycles).into();

@@ -116,7 +116,7 @@ fn details(found: Loop) -> String {
             cost.carried.len() - MOST_CHAINS
         ));
     }
-    notes.extend(loops::advice_sentence(found));
+    notes.extend(loops::verdict(found));
     notes.extend(loops::doubts(found));
     notes.extend(loops::assumptions(found));
     text.extend(notes.iter().map(|note| format!("{}\n", printable(note))));

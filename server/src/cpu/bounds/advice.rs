@@ -1,82 +1,71 @@
-//! What lifting a loop's top bound would give.
+//! What advice needs to know of the model, beyond a loop's cost. `analysis::advice` chooses it.
 
-use super::Body;
-use super::graph::MEMORY;
-use crate::cpu::model::Model;
-use crate::cpu::{Advice, Bound, Chain, Cure, Cycles, LoopCost};
+use super::{Body, memory};
+use crate::cpu::{Cycles, InstructionCost, PortSet};
 
-/// A smaller gain is within the model's error.
-const WORTHWHILE: f64 = 1.1;
-
-/// `other_ports` is the most work on any port but the busiest.
-pub(super) fn advice(
-    core: &Model,
-    body: &Body,
-    cost: &LoopCost,
-    other_ports: Cycles,
-) -> Option<Advice> {
-    let bounds = &cost.bounds;
-    let next = match cost.bottleneck {
-        Bound::Latency => {
-            let faster = cost
-                .carried
-                .iter()
-                .map(|chain| chain.cycles)
-                .find(|&cycles| cycles * WORTHWHILE < bounds.latency);
-            bounds
-                .ports
-                .max(bounds.front_end)
-                .max(faster.unwrap_or(0.0))
-        }
-        Bound::Ports => bounds.latency.max(bounds.front_end).max(other_ports),
-        Bound::FrontEnd => bounds.ports.max(bounds.latency),
-        Bound::Scheduler => bounds.highest().1,
-    };
-    if next * WORTHWHILE > cost.cycles || next == 0.0 {
-        return None;
-    }
-    let cure = match cost.bottleneck {
-        Bound::Latency => split(
-            body,
-            &cost.carried,
-            (bounds.latency / next - 1e-6).ceil() as usize,
-        )?,
-        Bound::Scheduler if core.parameters.is_in_order() => Cure::WorkBetweenResultAndUse,
-        Bound::Scheduler => Cure::ShorterChains,
-        Bound::Ports => Cure::LessWorkOn(cost.busiest_ports),
-        Bound::FrontEnd
-            if bounds.front_end
-                > f64::from(cost.micro_ops) / f64::from(core.parameters.issue_width) + 1e-6 =>
-        {
-            Cure::Unroll
-        }
-        Bound::FrontEnd => Cure::FewerMicroOpsThan(cost.micro_ops),
-    };
-    Some(Advice { cure, cycles: next })
+/// A load that waits for a store to finish, as it needs more bytes than the store holds.
+pub(crate) struct FailedForward {
+    /// Both are places in the body.
+    pub store: usize,
+    pub load: usize,
+    /// The same load, but of bytes that the store does hold.
+    pub mended_load: InstructionCost,
 }
 
-fn split(body: &Body, chains: &[Chain], ways: usize) -> Option<Cure> {
-    let slowest = chains.first()?;
-    let count = ways
-        * chains
-            .iter()
-            .take_while(|chain| chain.cycles * WORTHWHILE >= slowest.cycles)
-            .count();
-    let steps = || {
-        slowest
-            .links
-            .iter()
-            .filter(|link| link.latency > 0.0)
-            .filter_map(|link| body[link.index])
-    };
-    let first = steps().next()?;
-    let is_reduction = steps()
-        .all(|cost| cost.timing.associative && cost.instruction.form == first.instruction.form);
-    Some(if slowest.via == MEMORY {
-        Cure::NoChainThroughMemory
-    } else if is_reduction {
-        Cure::Accumulators(count)
-    } else {
-        Cure::IndependentChains(count)
-    })
+impl InstructionCost {
+    /// Whether the model lets a chain of it be split over several accumulators.
+    pub fn is_associative(&self) -> bool {
+        self.timing.associative
+    }
+
+    /// The part of `pressure` that is not for its loads and stores.
+    pub fn operation_pressure(&self) -> impl Iterator<Item = (PortSet, Cycles)> {
+        self.timing.ports.iter().flatten().copied()
+    }
+}
+
+pub(crate) fn failed_forwards(lead_in: &[&InstructionCost], body: &Body) -> Vec<FailedForward> {
+    let mut failed = memory::trace_loop(lead_in, body).forwards;
+    failed.retain(|forward| !forward.whole);
+    let mut found = Vec::new();
+    // Each load is narrowed to one byte, which moves along until it lies within the same store.
+    for offset in 0..64 {
+        if failed.is_empty() {
+            break;
+        }
+        let narrowed = |place: usize| Some((place, one_byte_of(body[place]?, offset)));
+        let loads: Vec<_> = failed.iter().filter_map(|it| narrowed(it.load)).collect();
+        let mut trial = body.to_vec();
+        for (place, load) in &loads {
+            trial[*place] = Some(load);
+        }
+        for forward in memory::trace_loop(lead_in, &trial).forwards {
+            let (store, load) = (forward.store, forward.load);
+            let same = failed
+                .iter()
+                .position(|it| (it.store, it.load) == (store, load));
+            if let (Some(index), Some(mended)) = (same, trial[load]) {
+                failed.remove(index);
+                let mended_load = mended.clone();
+                found.push(FailedForward {
+                    store,
+                    load,
+                    mended_load,
+                });
+            }
+        }
+    }
+    found.sort_by_key(|forward| forward.load);
+    found
+}
+
+fn one_byte_of(load: &InstructionCost, offset: i64) -> InstructionCost {
+    let mut narrowed = load.clone();
+    for memory in narrowed.instruction.memory.iter_mut().filter(|it| it.loads) {
+        memory.bytes = 1;
+        if let Some(address) = &mut memory.address {
+            address.constant = address.constant.wrapping_add(offset);
+        }
+    }
+    narrowed
 }

@@ -16,6 +16,7 @@ use super::model::Model;
 use super::{
     Assumption, BlockCost, Bound, Bounds, Cycles, InstructionCost, LoopCost, Spread, Step,
 };
+pub(crate) use advice::failed_forwards;
 use front_end::Issued;
 use graph::Graph;
 use ports::Placement;
@@ -60,7 +61,7 @@ impl Model<'_> {
         slowest
             .flat_map(|chain| &chain.links)
             .for_each(|link| steps[link.index].carried = true);
-        let mut cost = LoopCost {
+        LoopCost {
             cycles,
             bottleneck,
             bounds,
@@ -72,11 +73,8 @@ impl Model<'_> {
             carried,
             dependencies: graph.dependencies(),
             assumptions: assumptions(&traffic, has_splits, has_closed_ports),
-            advice: None,
             estimated: body.iter().flatten().any(|cost| cost.estimated),
-        };
-        cost.advice = advice::advice(self, body, &cost, placement.next_bound());
-        cost
+        }
     }
 
     /// `body` run once.

@@ -137,17 +137,6 @@ impl Placement {
         placed.sort_by_key(|&(port, _)| port);
         placed
     }
-
-    /// The most work on any port but the busiest.
-    pub fn next_bound(&self) -> Cycles {
-        let is_other = |(port, _): &(usize, &Cycles)| !self.busiest.contains(*port);
-        self.totals
-            .iter()
-            .enumerate()
-            .filter(is_other)
-            .map(|(_, &total)| total)
-            .fold(0.0, f64::max)
-    }
 }
 
 /// The level that `volume` reaches over floors in rising order.

@@ -20,7 +20,7 @@ const MOST_LOOPS: usize = 16;
 pub(super) fn markdown(line: &LineContents) -> Option<String> {
     let found = *line.loops.first()?;
     let mut parts = vec![headline(found), extent(found)];
-    parts.extend(loops::advice_sentence(found).map(|advice| escape(&advice)));
+    parts.extend(loops::verdict(found).map(|advice| escape(&advice)));
     let caveats = loops::doubts(found);
     parts.extend(caveats.iter().map(|caveat| escape(caveat)));
     if line.loops.len() > 1 {
