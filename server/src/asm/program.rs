@@ -73,6 +73,8 @@ pub(crate) struct Frame {
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
     pub text: Span,
+    /// This is `text` itself, unless that has a plain word in place of a target such as `f(int)`.
+    pub written: Span,
     pub syntax: Syntax,
     pub origin: Origin,
     /// The source line that it was made from, if the text says so.

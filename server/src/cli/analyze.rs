@@ -29,6 +29,9 @@ pub(super) struct Arguments {
     /// Leave out the header of CSV, to append to a file
     #[arg(long)]
     no_header: bool,
+    /// Report every loop in full, also where a file has so many that it gets a summary
+    #[arg(long)]
+    details: bool,
     /// Join the files, in order, into one GPU program
     #[arg(long)]
     concat: bool,
@@ -149,6 +152,7 @@ struct Printer<'a> {
     graph: dot::Graph,
     graph_file: Option<Destination>,
     separator: &'static str,
+    assumptions: text::Assumptions,
 }
 
 impl Printer<'_> {
@@ -166,6 +170,7 @@ impl Printer<'_> {
             graph: dot::Graph::default(),
             graph_file,
             separator: "",
+            assumptions: text::Assumptions::default(),
         })
     }
 
@@ -180,7 +185,11 @@ impl Printer<'_> {
             Some(Format::Text) if self.arguments.selection.is_active() && file.is_empty() => {}
             Some(Format::Text) => {
                 let separator = std::mem::replace(&mut self.separator, "\n");
-                output::print_styled(format_args!("{separator}{}", text::file(file)))?;
+                output::print_styled(format_args!(
+                    "{separator}{}",
+                    text::file(file, self.arguments.details)
+                ))?;
+                self.assumptions.add(file);
             }
             Some(Format::Csv) | None => {
                 output::log_styled(text::diagnostics(file, &file.diagnostics()))
@@ -193,6 +202,9 @@ impl Printer<'_> {
     }
 
     fn finish(self) -> Result<()> {
+        if let Some(assumptions) = self.assumptions.text() {
+            output::print_styled(format_args!("\n{assumptions}"))?;
+        }
         if self.format == Some(Format::Json) {
             output::print(json::document("files", self.json_files))?;
         }

@@ -128,6 +128,9 @@ declare_settings! {
         report instructions: bool = true, "hints.instructions",
             Kind::Switch(|s, on| s.hints.instructions = on),
             "Show throughput and latency for each instruction.";
+        report outside_loops: bool = false, "hints.outside-loops",
+            Kind::Switch(|s, on| s.hints.outside_loops = on),
+            "Also show them for the instructions outside loops, in a file that has loops.";
     }
 
     thresholds: struct Thresholds {

@@ -142,6 +142,12 @@ impl ComputeUnit {
         by_vgprs.max(1).min(by_sgprs).min(by_groups)
     }
 
+    /// The most VGPRs that a wave may have, if all waves of a work-group are to fit at once.
+    pub(super) fn vgprs_for_group(&self, size: u32) -> u32 {
+        let waves = size.div_ceil(self.wave_size).div_ceil(self.simds).max(1);
+        (self.vgpr_file / waves / self.vgpr_granule * self.vgpr_granule).min(self.most_vgprs)
+    }
+
     fn waves_by_sgprs(&self, sgprs: u32) -> u32 {
         // Each step that the count passes costs a wave. RDNA gives every wave all its SGPRs.
         let steps: &[u32] = match self.generation {

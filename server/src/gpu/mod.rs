@@ -2,6 +2,7 @@
 //! here runs a tool.
 
 pub(crate) mod amd;
+mod budget;
 mod executable;
 pub(crate) mod nvidia;
 mod occupancy;
@@ -9,6 +10,7 @@ mod output;
 mod target;
 mod usage;
 
+pub(crate) use budget::RegisterBudget;
 pub(crate) use executable::{Executable, Parameter, Passing, Signature};
 pub(crate) use occupancy::{Limiter, MOST_WORK_ITEMS, Machine, Occupancy};
 pub(crate) use output::*;

@@ -155,7 +155,7 @@ impl Machine {
         }
     }
 
-    fn most_vgprs(&self) -> u32 {
+    pub(super) fn most_vgprs(&self) -> u32 {
         match self {
             Machine::Amd(unit) => unit.most_vgprs,
             Machine::Nvidia(_) => MOST_NVIDIA_REGISTERS,

@@ -17,16 +17,33 @@ pub(crate) fn block(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
-/// Prose with the characters that start markup escaped.
+/// Prose in which nothing starts markup. A word that could is set as code, and not escaped, because
+/// Neovim shows every backslash.
 pub(crate) fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if "\\`*_[]<>|~&$".contains(character) {
-            escaped.push('\\');
+    let word = |spaced: &str| {
+        let word = spaced.trim_end_matches([' ', '.', ',', ':', ';']);
+        // An underscore between letters or digits starts nothing.
+        let is_plain = |part: &str| {
+            part.starts_with(char::is_alphanumeric) && part.ends_with(char::is_alphanumeric)
+        };
+        let has_markup = word.contains(|it| "\\`*[]<>|~&$".contains(it))
+            || word.contains('_') && !word.trim_matches(['(', ')']).split('_').all(is_plain);
+        match has_markup {
+            true => code(word) + &spaced[word.len()..],
+            false => spaced.to_owned(),
         }
-        escaped.push(character);
-    }
-    escaped
+    };
+    text.split_inclusive(' ').map(word).collect()
+}
+
+/// Plain text in which backticks enclose names.
+pub(crate) fn prose(text: &str) -> String {
+    let pieces = text.split('`').enumerate();
+    let piece = |(index, piece)| match index % 2 {
+        0 => escape(piece),
+        _ => code(piece),
+    };
+    pieces.map(piece).collect()
 }
 
 /// Aligned columns in a code block, which every editor shows alike. The first row is the header.
@@ -41,4 +58,15 @@ fn longest_backtick_run(text: &str) -> usize {
         .map(str::len)
         .max()
         .unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn prose_has_no_markup_and_no_backslash() {
+        assert_eq!(
+            super::escape("~4.0 on sm_80, in _start: [a](b) or *c*."),
+            "`~4.0` on sm_80, in `_start`: `[a](b)` or `*c*`."
+        );
+    }
 }

@@ -35,6 +35,11 @@ pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) ->
     of_kernels.or_else(|| assembly::hover(report, &snapshot.text, position.line))
 }
 
+/// The edits that follow the advice on the loops at a line.
+pub(crate) fn fixes(snapshot: &Snapshot, report: &Report, line: Line) -> Vec<Action> {
+    assembly::fixes(report, &snapshot.text, line)
+}
+
 pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec<Action> {
     match snapshot.language {
         Language::Assembly => markers::actions(snapshot, report, range),

@@ -2,13 +2,18 @@
 
 use serde::Serialize;
 
-use super::assembly::{PortTable, loop_summary};
+use super::assembly::{PortTable, Room, loop_summary};
 use super::kernels;
-use crate::analysis::wording::loops;
+use crate::analysis::wording::{loops, spills};
 use crate::analysis::{Kernel, Report};
 use crate::source::Line;
 
-const MOST_ROWS: usize = 400;
+/// The panel's cells are narrower than text, so a half-width editor holds about a dozen ports.
+const ROOM: Room = Room {
+    rows: 400,
+    ports_width: 66,
+    instruction_width: 60,
+};
 
 #[derive(Serialize)]
 pub(crate) struct Panel {
@@ -23,6 +28,8 @@ struct LoopPanel {
     title: String,
     summary: String,
     bounds: Vec<loops::NamedBound>,
+    /// Advice, or that the loop is at its peak. It is also the first of the notes.
+    lead: Option<String>,
     /// Advice, caveats and assumptions, as plain sentences.
     notes: Vec<String>,
     table: PortTable,
@@ -33,6 +40,8 @@ struct LoopPanel {
 struct KernelPanel {
     title: String,
     summary: String,
+    /// Where and why the kernel spills. It is also the first of the notes.
+    lead: Option<String>,
     notes: Vec<String>,
     register_name: &'static str,
     occupancy_unit: String,
@@ -70,11 +79,12 @@ fn loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
     notes.extend(loops::doubts(nearest));
     notes.extend(loops::assumptions(nearest));
     Some(LoopPanel {
-        title: loops::heading(nearest),
+        title: loops::heading(nearest, str::to_owned),
         summary: loop_summary(nearest),
         bounds: loops::bounds(nearest),
+        lead: loops::verdict(nearest),
         notes,
-        table: PortTable::of(nearest, MOST_ROWS, usize::MAX),
+        table: PortTable::of(nearest, ROOM),
     })
 }
 
@@ -83,7 +93,11 @@ fn kernel_panel(kernel: Kernel) -> KernelPanel {
     let limiter = kernel
         .limiter()
         .map(|limiter| format!("Occupancy is limited by {limiter}."));
-    let next_step = kernel.next_step().map(|step| format!("With {step}."));
+    let next_step = kernel.advised_step().map(|step| format!("With {step}."));
+    let lead = kernel.spill().map(|spill| {
+        let causes = spills::causes(&spill, &terms, &|line| line.to_string());
+        format!("It {}. {causes}", spills::amount(&spill, &terms))
+    });
     let step = |(registers, occupancy)| OccupancyStep {
         registers,
         occupancy,
@@ -97,7 +111,13 @@ fn kernel_panel(kernel: Kernel) -> KernelPanel {
             kernel.name, kernel.target, kernel.compilation.compiler
         ),
         summary: kernels::summary(kernel),
-        notes: limiter.into_iter().chain(next_step).collect(),
+        notes: lead
+            .clone()
+            .into_iter()
+            .chain(limiter)
+            .chain(next_step)
+            .collect(),
+        lead,
         register_name: terms.registers,
         occupancy_unit: format!("{} per {}", terms.waves, terms.unit),
         registers: kernel.resources.vgprs,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::assembly::loop_summary;
 use super::kernels;
-use crate::analysis::wording::loops;
+use crate::analysis::wording::{loops, names};
 use crate::analysis::{Kernel, Loop, Report, Snapshot, Unit, UnitKind};
 use crate::source::{Range, Text};
 
@@ -63,7 +63,7 @@ impl Symbol {
     fn spanning(text: &Text, unit: &Unit, name: &str, kind: SymbolKind) -> Symbol {
         let name_range = text.trimmed_range(unit.first_line());
         Symbol {
-            name: name.to_owned(),
+            name: names::symbol(name),
             figures: None,
             kind,
             range: Range {

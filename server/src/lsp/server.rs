@@ -169,7 +169,7 @@ fn capabilities(editor: &Capabilities) -> ServerCapabilities {
     let mut commands = vec![sweep::COMMAND.into()];
     let actions = if editor.takes_action_literals {
         CodeActionProviderCapability::Options(CodeActionOptions {
-            code_action_kinds: Some(vec![actions::KIND]),
+            code_action_kinds: Some(actions::KINDS.to_vec()),
             ..CodeActionOptions::default()
         })
     } else {

@@ -6,6 +6,7 @@ use super::regions::Marked;
 use crate::asm::program::{Frame, Program};
 use crate::asm::reader::Format;
 use crate::asm::{Syntax, Unknown};
+use crate::config::Dialect;
 use crate::cpu::{Core, InstructionCost, Spread};
 use crate::source::{Doubt, Freshness, Line, Range};
 
@@ -24,6 +25,11 @@ pub(crate) struct CostedCode {
 }
 
 impl CostedCode {
+    /// A listing only shows code, so that an edit of it changes no program.
+    pub fn is_listing(&self) -> bool {
+        self.format.dialect == Dialect::Listing
+    }
+
     /// The doubt on all of its figures, if the core has no model of its own.
     pub fn borrowed_model(&self) -> Option<Doubt> {
         Some(Doubt::BorrowedModel {
@@ -41,6 +47,15 @@ pub(crate) struct Placed {
     /// The lines inside macro or repeat bodies that it comes through, outermost first.
     pub body_lines: Vec<BodyLine>,
     pub costed: Arc<Costed>,
+    /// Its text, where that differs from the one that was costed.
+    pub(super) written: Option<Box<str>>,
+}
+
+impl Placed {
+    /// Its text as the file has it, after macros are expanded.
+    pub fn written_text(&self) -> &str {
+        self.written.as_deref().unwrap_or(&self.costed.text)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

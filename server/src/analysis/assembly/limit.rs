@@ -69,6 +69,16 @@ impl<'a> PortWork<'a> {
         Some(self.shares_on(PortSet(1 << port)).first()?.0)
     }
 
+    /// Whether most of a port's time goes to instructions on vector registers.
+    pub fn is_mostly_for_vectors(&self, port: usize) -> bool {
+        let known = self.known.iter();
+        let on_vectors =
+            known.filter(|it| uses_vector_registers(&it.1.instruction, self.code.core.isa));
+        let uses = on_vectors.flat_map(|it| &self.cost.steps[it.0].ports);
+        let cycles: Cycles = uses.filter(|it| it.0 == port).map(|it| it.1).sum();
+        2.0 * cycles > self.cost.port_totals[port]
+    }
+
     /// Whether every instruction that waits for the busiest ports works on vector registers.
     pub fn is_limited_by_vectors(&self) -> bool {
         let known = self.known.iter();

@@ -1,7 +1,5 @@
 //! Findings that follow from a kernel's figures.
 
-use std::cmp::Reverse;
-
 use crate::analysis::{Finding, Issue, Kernel, KernelIssue, KernelName, ScratchVariable};
 use crate::config::Thresholds;
 use crate::gpu::{MOST_WORK_ITEMS, PrivateVariable, Vendor};
@@ -45,16 +43,12 @@ fn oversized(kernel: Kernel) -> Option<KernelIssue> {
 }
 
 fn spills(kernel: Kernel, source: &Source) -> Option<KernelIssue> {
-    let vgprs = kernel.resources.vgpr_spills.unwrap_or(0);
-    let sgprs = kernel.resources.sgpr_spills.unwrap_or(0);
-    let mut loops = kernel.usage.spilling_loops.clone();
-    loops.sort_by_key(|found| Reverse(found.spills + found.reloads));
-    let loops = loops.into_iter().take(MOST_NAMED);
-    (vgprs > 0 || sgprs > 0).then(|| KernelIssue::Spills {
-        vgprs,
-        sgprs,
-        loops: loops.map(|it| (source.whole_line(it.line), it)).collect(),
-        peak: (kernel.peak()).and_then(|it| Some((source.whole_line(it.line), it.live_vgprs?))),
+    let spill = kernel.spill()?;
+    let worst = spill.loops.iter().take(MOST_NAMED);
+    Some(KernelIssue::Spills {
+        loop_ranges: worst.map(|it| source.whole_line(it.line)).collect(),
+        peak_range: spill.peak.map(|(line, _)| source.whole_line(line)),
+        spill,
     })
 }
 
@@ -83,9 +77,11 @@ fn scratch(kernel: Kernel, source: &Source) -> Option<KernelIssue> {
 fn low_occupancy(kernel: Kernel, thresholds: &Thresholds) -> Option<KernelIssue> {
     let (waves, most) = (kernel.resources.occupancy?, kernel.resources.max_occupancy?);
     let is_low = f64::from(waves) < thresholds.low_occupancy * f64::from(most);
+    // For a kernel that spills, fewer registers would only mean more spills.
+    let spills = kernel.resources.vgpr_spills > Some(0);
     is_low.then(|| KernelIssue::LowOccupancy {
         waves,
         most,
-        model: kernel.usage.model.clone(),
+        model: kernel.usage.model.clone().filter(|_| !spills),
     })
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::gate::GateIssue;
+use super::kernel::Spill;
 use super::unit::Unit;
 use crate::asm::problem::{self, ProblemKind};
 use crate::asm::{Isa, Unknown};
 use crate::config::Problem;
-use crate::gpu::{Occupancy, SpillingLoop, Vendor};
+use crate::gpu::{Occupancy, Vendor};
 use crate::source::{Code, Diagnostic, Doubt, Freshness, Line, Note, Range, Remedy, Severity};
 
 #[derive(Clone)]
@@ -56,12 +57,10 @@ pub(crate) enum KernelIssue {
     /// It asks for a work-group of this size, which no GPU can launch.
     OversizedGroup(u32),
     Spills {
-        vgprs: u32,
-        sgprs: u32,
-        /// The loops that spill and their lines' text, the worst first.
-        loops: Vec<(Range, SpillingLoop)>,
-        /// The line with the most live VGPRs, and how many.
-        peak: Option<(Range, u32)>,
+        spill: Spill,
+        /// The text of each of its worst loops' lines, and that of its peak.
+        loop_ranges: Vec<Range>,
+        peak_range: Option<Range>,
     },
     Scratch {
         bytes: u32,

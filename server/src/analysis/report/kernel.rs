@@ -1,10 +1,11 @@
 //! A unit that is known to have resources.
 
+use std::cmp::Reverse;
 use std::ops::Deref;
 
 use super::unit::{CompiledLine, ResourceUse, Unit};
-use crate::gpu::Resources;
-use crate::source::{Figure, Quantity};
+use crate::gpu::{RegisterBudget, Resources, SpillingLoop};
+use crate::source::{Figure, Line, Quantity};
 
 /// A kernel on one target. The unit's own fields, such as `name`, are reached through it.
 #[derive(Clone, Copy)]
@@ -12,6 +13,18 @@ pub(crate) struct Kernel<'a> {
     pub unit: &'a Unit,
     pub usage: &'a ResourceUse,
     pub resources: &'a Resources,
+}
+
+/// The registers that a kernel spills, and why.
+#[derive(Clone)]
+pub(crate) struct Spill {
+    pub vgprs: u32,
+    pub sgprs: u32,
+    /// The loops that spill, the worst first.
+    pub loops: Vec<SpillingLoop>,
+    /// The line with the most live VGPRs, and how many.
+    pub peak: Option<(Line, u32)>,
+    pub budget: Option<RegisterBudget>,
 }
 
 impl Deref for Kernel<'_> {
@@ -44,6 +57,23 @@ impl<'a> Kernel<'a> {
     /// Whether it has no figures, as they would be false.
     pub fn is_withheld(self) -> bool {
         self.doubts.iter().any(|doubt| doubt.withholds())
+    }
+
+    pub fn spill(self) -> Option<Spill> {
+        let vgprs = self.resources.vgpr_spills.unwrap_or(0);
+        let sgprs = self.resources.sgpr_spills.unwrap_or(0);
+        if vgprs == 0 && sgprs == 0 {
+            return None;
+        }
+        let mut loops = self.usage.spilling_loops.clone();
+        loops.sort_by_key(|found| Reverse(found.spills + found.reloads));
+        Some(Spill {
+            vgprs,
+            sgprs,
+            loops,
+            peak: self.peak().and_then(|it| Some((it.line, it.live_vgprs?))),
+            budget: self.usage.model.as_ref().map(RegisterBudget::of),
+        })
     }
 
     /// The line with the most live VGPRs; of several, the one with the most code.

@@ -7,7 +7,7 @@ use crate::analysis::advice::{self, Advice, Change, Cure, Subject};
 use crate::analysis::assembly::{BodyLine, CostedCode, Peak, Placed, PortWork};
 use crate::asm::forms::Forms;
 use crate::asm::instruction::Kind;
-use crate::cpu::{Bound, Cycles, LoopCost};
+use crate::cpu::{Bound, Chain, Cycles, LoopCost};
 use crate::source::{AssumedPath, Doubt, Figure, Line, Quantity};
 
 /// A loop, a region or a whole file on one core. The unit's own fields, such as `function`, are
@@ -72,6 +72,11 @@ impl<'a> Loop<'a> {
     pub fn is_on_limiting_chain(self, place: usize) -> bool {
         let (bound, cycles) = self.cost.bounds.highest();
         self.cost.steps[place].carried && bound == Bound::Latency && cycles > 1.0
+    }
+
+    /// The carried chains, slowest first, but for those of one cycle, which are mere counters.
+    pub fn telling_chains(self) -> impl Iterator<Item = &'a Chain> {
+        self.cost.carried.iter().filter(|chain| chain.cycles > 1.0)
     }
 
     pub fn port_work(self) -> PortWork<'a> {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 pub(crate) use finding::*;
 pub(crate) use gate::*;
-pub(crate) use kernel::Kernel;
+pub(crate) use kernel::{Kernel, Spill};
 pub(crate) use loops::Loop;
 pub(crate) use unit::*;
 

@@ -1,10 +1,10 @@
 //! The messages and notes of the findings on kernels.
 
 use super::doubts::doubt;
-use super::numbers::counted;
+use super::spills;
 use super::terms::Terms;
-use crate::analysis::{KernelIssue, KernelName, ScratchVariable};
-use crate::gpu::{MOST_WORK_ITEMS, Occupancy, SpillingLoop};
+use crate::analysis::{KernelIssue, KernelName, ScratchVariable, Spill};
+use crate::gpu::{MOST_WORK_ITEMS, Occupancy};
 use crate::source::{Line, Note, Range};
 
 pub(super) fn describe(
@@ -21,24 +21,17 @@ pub(super) fn describe(
             terms.work_group
         ),
         KernelIssue::Spills {
-            vgprs: 0, sgprs, ..
-        } => format!(
-            "spills {}. Keep fewer uniform values and arguments live at once.",
-            counted(sgprs, "SGPR")
-        ),
-        KernelIssue::Spills {
-            vgprs,
-            sgprs,
-            loops,
-            peak,
+            spill,
+            loop_ranges,
+            peak_range,
         } => {
-            let sgprs = (*sgprs > 0).then(|| format!(" and {}", counted(sgprs, "SGPR")));
+            if spill.vgprs > 0 {
+                notes = spill_notes(spill, loop_ranges, *peak_range);
+            }
             format!(
-                "spills {}{}.{} Keep fewer values live, or use a smaller {}.",
-                counted(vgprs, terms.register),
-                sgprs.unwrap_or_default(),
-                spill_places(loops, *peak, line_name, &mut notes),
-                terms.work_group
+                "{}. {}",
+                spills::amount(spill, &terms),
+                spills::causes(spill, &terms, line_name)
             )
         }
         KernelIssue::Scratch {
@@ -71,30 +64,17 @@ pub(super) fn describe(
     (message, notes)
 }
 
-fn spill_places(
-    loops: &[(Range, SpillingLoop)],
-    peak: Option<(Range, u32)>,
-    line_name: &dyn Fn(Line) -> String,
-    notes: &mut Vec<Note>,
-) -> String {
-    let mut text = String::new();
-    if let Some((_, worst)) = loops.first() {
-        text += &format!(" The loop at line {} spills most.", line_name(worst.line));
-    }
-    for (range, found) in loops {
+fn spill_notes(spill: &Spill, loop_ranges: &[Range], peak_range: Option<Range>) -> Vec<Note> {
+    let loops = spill.loops.iter().zip(loop_ranges).map(|(found, &range)| {
         let (spills, reloads) = (found.spills, found.reloads);
-        let message = format!("this loop has {spills} spills and {reloads} reloads");
-        notes.push(Note::here(*range, message));
-    }
-    if let Some((range, vgprs)) = peak {
-        let line = line_name(range.start.line);
-        text += &format!(" Demand peaks at line {line}, with {vgprs} live VGPRs.");
-        notes.push(Note::here(
+        Note::here(
             range,
-            format!("peak demand: {vgprs} live VGPRs"),
-        ));
-    }
-    text
+            format!("this loop has {spills} spills and {reloads} reloads"),
+        )
+    });
+    let peak = (spill.peak.zip(peak_range))
+        .map(|((_, vgprs), range)| Note::here(range, format!("peak demand: {vgprs} live VGPRs")));
+    loops.chain(peak).collect()
 }
 
 fn scratch_cause(variables: &[ScratchVariable], callees: &[String]) -> String {

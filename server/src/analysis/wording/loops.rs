@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::advice::{advice, assumption, explanation, peak};
 use super::doubts::doubt;
 use super::limits::port_limit;
-use super::numbers;
+use super::{names, numbers};
+use crate::analysis::assembly::Peak;
 use crate::analysis::{Loop, UnitKind};
-use crate::cpu::{Bound, Cycles};
+use crate::cpu::{Assumption, Bound, Cycles};
 use crate::source::Doubt;
 
 #[derive(Serialize)]
@@ -24,8 +25,7 @@ pub(crate) fn summary(found: Loop) -> String {
         summary.push_str(" if looped");
     }
     if found.has_figures() {
-        summary += &format!(", {}", bound_name(found, found.cost.bottleneck));
-        summary.extend(found.peak().map(|_| ", at peak"));
+        summary += &format!(", {}", short_limit(found));
     }
     let mut target = found.target.clone();
     for doubt in &found.doubts {
@@ -53,6 +53,17 @@ pub(crate) fn bound_name(found: Loop, bound: Bound) -> String {
         (Bound::FrontEnd, _) => "front end".into(),
         (Bound::Scheduler, _) => "scheduler".into(),
         (Bound::Ports, _) => port_limit(found, true),
+    }
+}
+
+/// What limits the loop, for a hint or a table.
+pub(crate) fn short_limit(found: Loop) -> String {
+    match (found.has_figures(), found.peak()) {
+        (false, _) => "no known instruction".into(),
+        (_, Some(Peak::Fma(_))) => "FMAs at peak".into(),
+        (_, Some(Peak::Arithmetic(_))) => "FP units at peak".into(),
+        (_, Some(Peak::Copy)) => format!("{} at peak", port_limit(found, true)),
+        (_, None) => bound_name(found, found.cost.bottleneck),
     }
 }
 
@@ -91,11 +102,13 @@ pub(crate) fn kind_name(found: Loop) -> &'static str {
     }
 }
 
-/// For the start of a hover or a panel, such as `Loop .L3 in dot, lines 4-9`.
-pub(crate) fn heading(found: Loop) -> String {
+/// For the start of a hover or a panel, such as `Loop .L3 in dot, lines 4-9`. `quoted` writes a
+/// name.
+pub(crate) fn heading(found: Loop, quoted: fn(&str) -> String) -> String {
+    let name = |symbol: &str| quoted(&names::symbol(symbol));
     let mut title = kind_name(found).to_owned();
-    title.extend(found.label().map(|label| format!(" {label}")));
-    title.extend(found.function.iter().map(|name| format!(" in {name}")));
+    title.extend(found.label().map(|label| format!(" {}", name(label))));
+    title.extend(found.function.iter().map(|it| format!(" in {}", name(it))));
     match found.written_lines() {
         (first, last) if first >= last => format!("{title}, line {first}"),
         (first, last) => format!("{title}, lines {first}-{last}"),
@@ -108,10 +121,14 @@ pub(crate) fn loop_title(found: Loop) -> String {
         UnitKind::Loop => "loop".to_owned(),
         _ => "region".to_owned(),
     };
-    title.extend(found.label().map(|label| format!(" `{label}`")));
+    title.extend(
+        found
+            .label()
+            .map(|label| format!(" `{}`", names::symbol(label))),
+    );
     let function = found.function.as_deref();
     let function = function.filter(|_| function != found.label());
-    title.extend(function.map(|function| format!(" in `{function}`")));
+    title.extend(function.map(|function| format!(" in `{}`", names::symbol(function))));
     title
 }
 
@@ -133,8 +150,22 @@ pub(crate) fn doubts(found: Loop) -> Vec<String> {
     whole_file.into_iter().chain(doubts).collect()
 }
 
-pub(crate) fn assumptions(found: Loop) -> Vec<String> {
-    let own = found.cost.assumptions.iter().map(assumption);
+/// What the figure takes for granted about this loop in particular.
+pub(crate) fn own_assumptions(found: Loop) -> impl Iterator<Item = String> {
+    let assumptions = found.cost.assumptions.iter();
+    (assumptions.filter(|it| **it != Assumption::DistinctPointers)).map(assumption)
+}
+
+/// What it takes for granted as the figures of most loops do, so that a report can say it once.
+pub(crate) fn common_assumptions(found: Loop) -> impl Iterator<Item = String> {
+    let assumptions = found.cost.assumptions.iter();
+    let pointers = assumptions.filter(|it| **it == Assumption::DistinctPointers);
     let always = "Data is taken to be in the L1 cache, and branches to be predicted.";
-    own.chain([always.into()]).collect()
+    [always.into()].into_iter().chain(pointers.map(assumption))
+}
+
+pub(crate) fn assumptions(found: Loop) -> Vec<String> {
+    own_assumptions(found)
+        .chain(common_assumptions(found))
+        .collect()
 }

@@ -9,9 +9,11 @@ mod kernel_findings;
 mod limits;
 mod loop_findings;
 pub(crate) mod loops;
+pub(crate) mod names;
 pub(crate) mod numbers;
 mod reader_problems;
 mod resources;
+pub(crate) mod spills;
 mod terms;
 
 pub(crate) use advice::{advice, assumption, fix_title};

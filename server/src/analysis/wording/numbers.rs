@@ -56,7 +56,7 @@ pub(crate) fn line_list(mut lines: Vec<Line>) -> String {
 }
 
 /// A first word that is a name, such as `znver3`, keeps its case.
-pub(super) fn capitalised(sentence: &str) -> String {
+pub(crate) fn capitalised(sentence: &str) -> String {
     let mut sentence = sentence.to_owned();
     let first_word = sentence.split(' ').next().unwrap_or_default();
     let is_word = first_word.bytes().all(|it| it.is_ascii_alphabetic());
@@ -64,4 +64,12 @@ pub(super) fn capitalised(sentence: &str) -> String {
         first.make_ascii_uppercase();
     }
     sentence
+}
+
+/// Such as `1,024`. It is for numbers below a million.
+pub(super) fn with_commas(number: u32) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{thousands},{:03}", number % 1000),
+    }
 }

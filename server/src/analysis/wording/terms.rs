@@ -14,6 +14,8 @@ pub(crate) struct Terms {
     /// What occupancy is counted for.
     pub unit: &'static str,
     pub work_group: &'static str,
+    /// The same, for short.
+    pub group: &'static str,
 }
 
 const AMD: Terms = Terms {
@@ -25,6 +27,7 @@ const AMD: Terms = Terms {
     waves: "waves",
     unit: "SIMD",
     work_group: "work-group",
+    group: "group",
 };
 
 const NVIDIA: Terms = Terms {
@@ -36,6 +39,7 @@ const NVIDIA: Terms = Terms {
     waves: "warps",
     unit: "SM",
     work_group: "block",
+    group: "block",
 };
 
 const OPENCL: Terms = Terms {
@@ -93,6 +97,12 @@ impl Kernel<'_> {
 
     pub fn limiter(self) -> Option<String> {
         self.terms().limiter(self.usage.model.as_ref()?)
+    }
+
+    /// The next step, unless the kernel spills: it would only spill more with fewer registers.
+    pub fn advised_step(self) -> Option<String> {
+        self.next_step()
+            .filter(|_| self.resources.vgpr_spills <= Some(0))
     }
 
     pub fn next_step(self) -> Option<String> {

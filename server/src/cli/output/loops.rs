@@ -2,19 +2,24 @@
 
 use std::fmt::Display;
 
+use anstyle::AnsiColor;
+
 use super::ports::port_table;
-use super::{BOLD, FileReport, figure, known};
-use crate::analysis::Loop;
+use super::{BOLD, FileReport, figure, known, summary, wrapped};
 use crate::analysis::wording::{caveat_names, loop_title, loops};
+use crate::analysis::{Finding, Loop};
 use crate::cpu::{Chain, Cycles};
-use crate::source::{Table, printable};
+use crate::source::{Range, Table, printable};
 
 /// An unrolled loop has dozens of chains, and only the slowest tell anything.
 const MOST_CHAINS: usize = 8;
+/// The table marks every link of the two chains that matter, so a sentence need not.
+const MOST_LINKS: usize = 8;
 
-/// A paragraph for each loop.
-pub(super) fn describe(file: &FileReport) -> Vec<String> {
-    let loops = file.loops();
+/// The paragraphs on a file's loops, and the ranges of those whose warning they include. Of many
+/// loops, only some get a paragraph of their own, unless `shows_all`.
+pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<Range>) {
+    let (loops, warnings) = (file.loops(), file.loop_warnings());
     let same_loop = |one: &Loop, other: &Loop| one.target != other.target && one.body == other.body;
     let paragraph = |cores: &[Loop]| {
         let found = cores[0];
@@ -25,11 +30,28 @@ pub(super) fn describe(file: &FileReport) -> Vec<String> {
             printable(&loop_title(found))
         );
         match cores {
-            [_] => format!("{title} on {}\n{}", found.target, details(found)),
+            [_] => format!(
+                "{title} on {}\n{}",
+                found.target,
+                details(found, warnings.get(&found.range).copied())
+            ),
             _ => format!("{title}\n{}", side_by_side(cores)),
         }
     };
-    loops.chunk_by(same_loop).map(paragraph).collect()
+    let mut loops = Vec::from_iter(loops.chunk_by(same_loop));
+    let mut paragraphs = Vec::new();
+    if summary::is_needed(&loops) {
+        paragraphs.push(summary::table(file, &loops, shows_all));
+        if !shows_all {
+            loops = summary::most_telling(file, &loops);
+        }
+    }
+    paragraphs.extend(loops.iter().copied().map(paragraph));
+    let on_one_core = loops.iter().filter(|cores| cores.len() == 1);
+    (
+        paragraphs,
+        on_one_core.map(|cores| cores[0].range).collect(),
+    )
 }
 
 /// A loop of a binary is shown at its source lines, if they are known.
@@ -47,7 +69,7 @@ fn place(file: &FileReport, found: Loop) -> String {
 
 fn cause(found: Loop) -> String {
     match found.has_figures() {
-        true => loops::bound_name(found, found.cost.bottleneck),
+        true => loops::limit(found),
         false => "no known instruction".into(),
     }
 }
@@ -66,7 +88,7 @@ fn side_by_side(cores: &[Loop]) -> Table {
     };
     row("", |it| it.target.clone());
     row("cycles per iteration", loops::cycles);
-    row("limited by", cause);
+    row("limited by", loops::short_limit);
     row("port bound", |it| if_known(it, it.cost.bounds.ports));
     row("latency bound", |it| if_known(it, it.cost.bounds.latency));
     row("front-end bound", |it| {
@@ -83,7 +105,7 @@ fn side_by_side(cores: &[Loop]) -> Table {
     table
 }
 
-fn details(found: Loop) -> String {
+fn details(found: Loop, warning: Option<&Finding>) -> String {
     let cost = found.cost;
     let scheduler = cost
         .bounds
@@ -109,18 +131,25 @@ fn details(found: Loop) -> String {
     }
     let carried =
         |chain: &Chain| format!("carried via {}: {}", chain.via, chain_text(found, chain));
-    notes.extend(cost.carried.iter().take(MOST_CHAINS).map(carried));
-    if cost.carried.len() > MOST_CHAINS {
-        notes.push(format!(
-            "and {} more carried chains, none slower",
-            cost.carried.len() - MOST_CHAINS
-        ));
-    }
-    notes.extend(loops::verdict(found));
+    notes.extend(found.telling_chains().take(MOST_CHAINS).map(carried));
+    let more = found.telling_chains().skip(MOST_CHAINS).count();
+    notes.extend((more > 0).then(|| format!("and {more} more carried chains, none slower")));
     notes.extend(loops::doubts(found));
-    notes.extend(loops::assumptions(found));
-    text.extend(notes.iter().map(|note| format!("{}\n", printable(note))));
-    text
+    notes.extend(loops::own_assumptions(found));
+    text.extend(notes.iter().map(|note| wrapped(note)));
+    text + &verdict(found, warning)
+}
+
+/// A warning adds only its code to the verdict, as the report has given its figures already.
+fn verdict(found: Loop, warning: Option<&Finding>) -> String {
+    let verdict = loops::verdict(found);
+    let Some(warning) = warning else {
+        return verdict.as_deref().map(wrapped).unwrap_or_default();
+    };
+    let verdict = verdict.unwrap_or("The other ports have room for work in their place.".into());
+    let text = wrapped(&format!("warning: {verdict} [{}]", warning.code().name()));
+    let style = AnsiColor::Yellow.on_default().bold();
+    text.replacen("warning", &format!("{style}warning{style:#}"), 1)
 }
 
 fn chain_text(found: Loop, chain: &Chain) -> String {
@@ -130,6 +159,9 @@ fn chain_text(found: Loop, chain: &Chain) -> String {
         .map(|link| found.written_line(link.index).to_string())
         .collect();
     lines.dedup();
+    if lines.len() > MOST_LINKS {
+        lines.splice(MOST_LINKS - 2..lines.len() - 1, ["…".into()]);
+    }
     let span = match chain.iterations {
         0 | 1 => String::new(),
         iterations => format!(" per iteration, over {iterations} iterations"),

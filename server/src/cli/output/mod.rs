@@ -6,8 +6,10 @@ pub(super) mod escape;
 pub(super) mod json;
 mod loops;
 mod ports;
+mod summary;
 pub(super) mod text;
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -17,10 +19,13 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use crate::analysis::wording::rounded;
-use crate::analysis::{Finding, Kernel, Loop, Report};
+use crate::analysis::{Finding, Issue, Kernel, Loop, Report};
 use crate::config::Settings;
 use crate::cpu::Cycles;
-use crate::source::{Diagnostic, Position, Text};
+use crate::source::{Diagnostic, Position, Range, Text, printable};
+
+/// Text for people fits a terminal of this many columns.
+const WIDTH: usize = 100;
 
 pub(super) const BOLD: Style = Style::new().bold();
 
@@ -73,6 +78,18 @@ impl FileReport {
         self.reports.iter().flat_map(|report| &report.findings)
     }
 
+    /// The warnings on what limits a loop, by the loop's range.
+    fn loop_warnings(&self) -> HashMap<Range, &Finding> {
+        let is_on_loop = |it: &&Finding| {
+            matches!(
+                it.issue,
+                Issue::PortPressure(_) | Issue::CarriedDependency(_)
+            )
+        };
+        let warnings = self.findings().filter(is_on_loop);
+        warnings.map(|finding| (finding.range, finding)).collect()
+    }
+
     /// The findings in words, in file order. What several cores have in common stands once.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut seen = std::collections::HashSet::new();
@@ -92,6 +109,15 @@ pub(super) fn column(lines: &Text, position: Position) -> usize {
         .chars()
         .count()
         + 1
+}
+
+/// A sentence as whole lines that fit the terminal.
+fn wrapped(sentence: &str) -> String {
+    let options = textwrap::Options::new(WIDTH)
+        .subsequent_indent("  ")
+        .break_words(false);
+    let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&printable(sentence), options) + "\n"
 }
 
 fn figure(cycles: Cycles) -> String {

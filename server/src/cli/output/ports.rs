@@ -1,66 +1,60 @@
 //! A loop's table of ports by line, with the critical path and the slowest carried chain.
 
-use std::ops::RangeInclusive;
-
 use anstyle::{AnsiColor, Style};
 
-use super::{BOLD, figure};
-use crate::analysis::Loop;
-use crate::analysis::wording::rounded;
+use super::{BOLD, WIDTH, figure};
+use crate::analysis::wording::{names, rounded};
+use crate::analysis::{Loop, PortColumns};
 use crate::cpu::{Bound, Chain, Cycles};
 use crate::source::{Cell, Table};
 
-/// More would push the instructions off a terminal.
-const MOST_COLUMNS: usize = 10;
+/// The columns for the line and the two chains take this many characters, with their gaps.
+const FIXED_WIDTH: usize = 27;
+/// Ports give way before an instruction is cut shorter than this.
+const LEAST_INSTRUCTION_WIDTH: usize = 28;
 
-pub(super) fn port_table(found: Loop) -> Table {
-    let (cost, names) = (found.cost, &found.code.core.ports);
-    // Here and in the chains, the last row is the total.
-    let uses = port_uses(found, names.len());
+pub(super) fn port_table(found: Loop) -> String {
+    let cost = found.cost;
+    let columns = PortColumns::of(found, WIDTH - FIXED_WIDTH - LEAST_INSTRUCTION_WIDTH);
+    let instruction_width = (WIDTH - FIXED_WIDTH).saturating_sub(columns.width());
+    // In the chains, the last row is the total.
     let critical = latencies(found, Some(&cost.critical_path));
-    let carried = latencies(found, cost.carried.first());
-    let columns = columns(names, &uses);
-    let port_name = |ports: &RangeInclusive<usize>| match (*ports.start(), *ports.end()) {
-        (first, last) if first == last => names[first].clone(),
-        (first, last) => format!(
-            "{}-{}",
-            names[first],
-            &names[last][family(&names[last]).len()..]
-        ),
-    };
+    let carried = latencies(found, found.telling_chains().next());
     let mut table = Table::default();
-    let header = ["line".into()]
-        .into_iter()
-        .chain(columns.iter().map(port_name));
-    table.row(header.chain(["critical", "carried", "instruction"].map(String::from)));
+    let ports = columns.shown.iter().map(|column| column.name.as_str());
+    let header = ["line", "instruction"].into_iter().chain(ports);
+    table.row(header.chain(["critical", "carried"]));
     table.style_header(BOLD);
-    for (index, uses) in uses.iter().enumerate() {
-        let (line, text) = match index < found.body.len() {
-            true => (
-                found.written_line(index).to_string(),
-                instruction(found, index).into(),
-            ),
-            false => (String::new(), Cell::styled("total", BOLD)),
+    for row in 0..=found.body.len() {
+        let mut cells: Vec<Cell> = match row < found.body.len() {
+            true => vec![
+                found.written_line(row).to_string().into(),
+                instruction(found, row, instruction_width).into(),
+            ],
+            false => vec!["".into(), Cell::styled("total", BOLD)],
         };
-        let mut cells = vec![Cell::from(line)];
-        cells.extend(columns.iter().map(|ports| {
-            let port = *ports.start();
-            let is_busiest = cost.busiest_ports.contains(port);
-            let cycles = Some(uses[port]).filter(|&cycles| cycles > 0.0);
-            cell(
-                cycles.map(figure),
-                is_busiest && cost.bottleneck == Bound::Ports,
-            )
+        cells.extend(columns.shown.iter().map(|column| {
+            let cycles = *column.cycles.get(row).unwrap_or(&column.total);
+            let limits = column.is_busiest && cost.bottleneck == Bound::Ports;
+            cell((cycles > 0.0).then(|| figure(cycles)), limits)
         }));
         let latency = |cycles| rounded(cycles).to_string();
-        cells.push(cell(critical[index].map(latency), false));
+        cells.push(cell(critical[row].map(latency), false));
         cells.push(cell(
-            carried[index].map(latency),
+            carried[row].map(latency),
             cost.bottleneck == Bound::Latency,
         ));
-        table.row(cells.into_iter().chain([text]));
+        table.row(cells);
     }
-    table
+    let others = columns.left_out.iter();
+    let others = Vec::from_iter(others.map(|it| format!("{} {}", it.name, figure(it.total))));
+    match others.is_empty() {
+        true => table.to_string(),
+        false => format!(
+            "{table}{}",
+            super::wrapped(&format!("other ports: {}", others.join(", ")))
+        ),
+    }
 }
 
 fn cell(text: Option<String>, limits_the_loop: bool) -> Cell {
@@ -72,50 +66,15 @@ fn cell(text: Option<String>, limits_the_loop: bool) -> Cell {
     Cell::styled(text.unwrap_or_default(), style)
 }
 
-fn instruction(found: Loop, index: usize) -> String {
-    let costed = &found.instruction(index).costed;
-    let remark = match &costed.cost {
+fn instruction(found: Loop, place: usize, width: usize) -> String {
+    let placed = found.instruction(place);
+    let remark = match &placed.costed.cost {
         Err(_) => "  (unknown)",
         Ok(cost) if cost.estimated => "  (estimated)",
-        Ok(_) if found.cost.steps[index].fused => "  (fused)",
+        Ok(_) if found.cost.steps[place].fused => "  (fused)",
         Ok(_) => "",
     };
-    costed.text.split_whitespace().collect::<Vec<_>>().join(" ") + remark
-}
-
-/// The rounded cycles on each port, for each instruction and then in all.
-fn port_uses(found: Loop, ports: usize) -> Vec<Vec<Cycles>> {
-    let by_step = found.cost.steps.iter().map(|step| {
-        let mut cycles = vec![0.0; ports];
-        step.ports
-            .iter()
-            .for_each(|&(port, used)| cycles[port] += used);
-        cycles
-    });
-    let rows = by_step.chain([found.cost.port_totals.clone()]);
-    rows.map(|cycles| cycles.into_iter().map(rounded).collect())
-        .collect()
-}
-
-/// The ports in use. Where they are many, neighbours of one family that do alike share a column.
-fn columns(names: &[String], uses: &[Vec<Cycles>]) -> Vec<RangeInclusive<usize>> {
-    let used: Vec<usize> = (0..names.len())
-        .filter(|&port| uses.iter().any(|row| row[port] > 0.0))
-        .collect();
-    let share = |&one: &usize, &next: &usize| {
-        used.len() > MOST_COLUMNS
-            && one + 1 == next
-            && family(&names[one]) == family(&names[next])
-            && uses.iter().all(|row| row[one] == row[next])
-    };
-    used.chunk_by(share)
-        .map(|ports| ports[0]..=ports[ports.len() - 1])
-        .collect()
-}
-
-/// The `ALU` of `ALU2`.
-fn family(port: &str) -> &str {
-    port.trim_end_matches(|digit: char| digit.is_ascii_digit())
+    names::instruction(placed, width.saturating_sub(remark.len())) + remark
 }
 
 /// What each instruction adds to the chain, and then the sum.

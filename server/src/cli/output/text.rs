@@ -2,15 +2,27 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{BOLD, FileReport, loops};
+use super::{BOLD, FileReport, WIDTH, loops, wrapped};
 use crate::analysis::Kernel;
-use crate::analysis::wording::{caveat_names, resource_cells, resource_header};
-use crate::source::{Cell, Diagnostic, Severity, Table, printable};
+use crate::analysis::wording::{self, caveat_names, resource_cells, resource_header};
+use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
 
-pub(in crate::cli) fn file(file: &FileReport) -> String {
+/// `shows_all` reports every loop in full, however many there are.
+pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
     let mut parts = Vec::from_iter(kernels(file));
-    parts.extend(loops::describe(file));
-    let diagnostics = diagnostics(file, &file.diagnostics());
+    let (paragraphs, told) = loops::describe(file, shows_all);
+    parts.extend(paragraphs);
+    let mut untold = file.diagnostics();
+    untold.retain_mut(|diagnostic| {
+        let is_on_loop = matches!(
+            diagnostic.code,
+            Code::PortPressure | Code::CarriedDependency
+        );
+        // Its message names the lines, and a report of the loop has their figures.
+        diagnostic.notes.retain(|_| !is_on_loop);
+        !(is_on_loop && told.contains(&diagnostic.range))
+    });
+    let diagnostics = diagnostics(file, &untold);
     if !diagnostics.is_empty() {
         parts.push(diagnostics);
     }
@@ -27,7 +39,58 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
     parts.join("\n")
 }
 
+/// What the figures of a run's loops take for granted, to be printed once at its end.
+#[derive(Default)]
+pub(in crate::cli) struct Assumptions(Vec<String>);
+
+impl Assumptions {
+    pub fn add(&mut self, file: &FileReport) {
+        for sentence in file
+            .loops()
+            .into_iter()
+            .flat_map(wording::loops::common_assumptions)
+        {
+            if !self.0.contains(&sentence) {
+                self.0.push(sentence);
+            }
+        }
+    }
+
+    pub fn text(&self) -> Option<String> {
+        (!self.0.is_empty()).then(|| self.0.iter().map(|it| wrapped(it)).collect())
+    }
+}
+
+/// One table if that fits. Else the limits, which are long, get a table of their own.
 fn kernels(file: &FileReport) -> Option<String> {
+    let whole = resources(file, true)?;
+    let width = |line: &str| {
+        anstream::adapter::strip_str(line)
+            .to_string()
+            .chars()
+            .count()
+    };
+    if whole.lines().skip(1).all(|line| width(line) <= WIDTH) {
+        return Some(whole);
+    }
+    let mut limits = Table::default();
+    limits.row(["kernel", "target", "limited by", "notes"]);
+    limits.style_header(BOLD);
+    for kernel in file.kernels() {
+        let remarks = [limiter(kernel), caveat_names(&kernel.doubts)];
+        if remarks.iter().any(|remark| !remark.is_empty()) {
+            limits.row(
+                [kernel.name.clone(), kernel.target.clone()]
+                    .into_iter()
+                    .chain(remarks),
+            );
+        }
+    }
+    let limits = Some(limits.to_string()).filter(|table| !table.trim().is_empty());
+    Some(resources(file, false)? + &limits.map_or(String::new(), |it| format!("\n{it}")))
+}
+
+fn resources(file: &FileReport, has_remarks: bool) -> Option<String> {
     let mut compilers: Vec<&str> = Vec::new();
     let mut table = Table::default();
     table.row(
@@ -59,10 +122,11 @@ fn kernels(file: &FileReport) -> Option<String> {
             kernel.range.start.line.to_string(),
             kernel.target.clone(),
         ];
-        let cells = place
-            .into_iter()
-            .chain(resource_cells(kernel))
-            .chain([limiter(kernel), caveat_names(&kernel.doubts)]);
+        let cells = place.into_iter().chain(resource_cells(kernel)).chain(
+            [limiter(kernel), caveat_names(&kernel.doubts)]
+                .into_iter()
+                .filter(|_| has_remarks),
+        );
         table.row(cells.map(|text| Cell::styled(text, style)));
     }
     file.kernels().next()?;
@@ -75,7 +139,7 @@ fn kernels(file: &FileReport) -> Option<String> {
 
 /// Such as `VGPRs (4 fewer VGPRs: 8 waves)`.
 fn limiter(kernel: Kernel) -> String {
-    let step = kernel.next_step().map(|step| format!(" ({step})"));
+    let step = kernel.advised_step().map(|step| format!(" ({step})"));
     kernel
         .limiter()
         .map(|limiter| limiter + &step.unwrap_or_default())

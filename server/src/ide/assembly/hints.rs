@@ -19,20 +19,25 @@ pub(in crate::ide) fn hints(
 ) -> Vec<Hint> {
     let lines = lines::collect(report, wanted);
     let carried = lines::carried(report, &lines);
+    let loop_spans = lines::loop_spans(report).filter(|_| !settings.outside_loops);
     let hint = |(number, line): (Line, LineContents)| {
         let of_loop = settings.loops.then(|| loop_label(&line)).flatten();
         // One pass through a line that holds a whole loop tells nothing of what it costs.
         let holds_loop = of_loop.is_some() && line.loops.iter().any(|it| it.is_all_on_one_line());
+        let mut indexes = line.expansions.iter().flatten();
+        let is_quiet =
+            (loop_spans.as_ref()).is_some_and(|spans| !indexes.any(|&it| spans.holds(it)));
+        let is_headline = of_loop.is_some();
         let of_instructions = (report.written_code().zip(line.first_expansion()))
-            .filter(|_| settings.instructions && !holds_loop)
+            .filter(|_| settings.instructions && !holds_loop && !is_quiet)
             .map(|(code, indexes)| instruction_label(code, indexes, &carried));
         let label = match (of_instructions, of_loop) {
             (Some(of_instructions), Some(of_loop)) => format!("{of_loop} | {of_instructions}"),
             (of_instructions, of_loop) => of_instructions.or(of_loop)?,
         };
         Some(Hint {
-            line: number,
-            label: marked_if_stale(label, line.freshness),
+            is_headline,
+            ..Hint::new(number, marked_if_stale(label, line.freshness))
         })
     };
     lines.into_iter().filter_map(hint).collect()

@@ -7,7 +7,7 @@ use crate::analysis::wording::{self, counted, loops, numbers};
 use crate::analysis::{Report, UnitKind};
 use crate::cpu::{Bound, Cycles, InstructionCost};
 use crate::ide::markdown::{self, escape};
-use crate::source::{Doubt, Figure};
+use crate::source::Figure;
 
 const MOST_INSTRUCTIONS: usize = 32;
 const MOST_EXPANSIONS: usize = 16;
@@ -20,7 +20,7 @@ pub(super) fn markdown(report: &Report, line: &LineContents) -> Option<String> {
         _ => several_instructions(code, indexes, &joint),
     };
     if !joint.is_all_unknown() {
-        parts.extend(joint.doubts.iter().map(doubt));
+        parts.extend(joint.doubts.iter().map(wording::doubt));
     }
     if line.expansions.len() > 1 {
         parts.extend(comparison(code, &line.expansions));
@@ -33,7 +33,7 @@ pub(super) fn markdown(report: &Report, line: &LineContents) -> Option<String> {
 
 fn one_instruction(code: &CostedCode, index: usize, joint: &LineCost) -> Vec<String> {
     let costed = &code.instructions[index].costed;
-    let text = markdown::code(&tables::cell(&costed.text));
+    let text = markdown::code(&tables::cell(&code.instructions[index]));
     let title = format!("{text} on {}", code.core.name);
     let cost = match &costed.cost {
         Ok(cost) => cost,
@@ -56,12 +56,12 @@ fn several_instructions(code: &CostedCode, indexes: &[usize], joint: &LineCost) 
     let instructions = indexes.iter().map(|&index| {
         let alone = LineCost::of(code, &[index]);
         vec![
+            tables::cell(&code.instructions[index]),
             alone.throughput.text(numbers::cycles),
             latency_text(&alone).unwrap_or_default(),
-            tables::cell(&code.instructions[index].costed.text),
         ]
     });
-    let mut rows = vec![header(&["cy", "lat"])];
+    let mut rows = vec![header(&["", "cy", "lat"])];
     rows.extend(cut(instructions, MOST_INSTRUCTIONS));
     let mut parts = vec![title, timing(joint, None)];
     parts.extend(ports(code, &joint.ports));
@@ -94,24 +94,15 @@ fn timing(joint: &LineCost, only: Option<&InstructionCost>) -> String {
 }
 
 fn ports(code: &CostedCode, ports: &[(usize, Cycles)]) -> Option<String> {
-    let mut rows = [header(&["port"]), header(&["cycles"])];
-    for &(port, cycles) in ports {
-        rows[0].push(code.core.ports[port].clone());
-        rows[1].push(numbers::cycles(cycles));
-    }
-    (!ports.is_empty()).then(|| markdown::table(&rows))
+    let cell = |&(port, cycles): &(usize, Cycles)| {
+        format!("{} {}", code.core.ports[port], numbers::cycles(cycles))
+    };
+    let cells = Vec::from_iter(ports.iter().map(cell)).join(", ");
+    (!ports.is_empty()).then(|| format!("Cycles by port: {}.", escape(&cells)))
 }
 
 fn latency_text(cost: &LineCost) -> Option<String> {
     cost.has_result.then(|| cost.latency.text(numbers::latency))
-}
-
-fn doubt(doubt: &Doubt) -> String {
-    match doubt {
-        Doubt::Call => "A lower bound: it leaves out what the call runs.".into(),
-        Doubt::GuessedTiming => "An estimate: the model only guesses at these figures.".into(),
-        _ => wording::doubt(doubt),
-    }
 }
 
 fn comparison(code: &CostedCode, expansions: &[Vec<usize>]) -> [String; 2] {
@@ -119,15 +110,15 @@ fn comparison(code: &CostedCode, expansions: &[Vec<usize>]) -> [String; 2] {
         let (joint, first) = (LineCost::of(code, indexes), &code.instructions[indexes[0]]);
         vec![
             first.range.start.line.to_string(),
-            joint.throughput.text(numbers::cycles),
-            latency_text(&joint).unwrap_or_default(),
             match indexes.len() {
-                1 => tables::cell(&first.costed.text),
+                1 => tables::cell(first),
                 several => format!("{several} instructions"),
             },
+            joint.throughput.text(numbers::cycles),
+            latency_text(&joint).unwrap_or_default(),
         ]
     });
-    let mut rows = vec![header(&["from line", "cy", "lat"])];
+    let mut rows = vec![header(&["from line", "", "cy", "lat"])];
     rows.extend(cut(compared, MOST_EXPANSIONS));
     let title = format!("This is the first of {} expansions:", expansions.len());
     [title, markdown::table(&rows)]
@@ -138,13 +129,13 @@ fn part_in_loop(report: &Report, indexes: &[usize]) -> Option<String> {
     if found.kind == UnitKind::File {
         return None;
     }
-    let title = loops::heading(found);
-    let mut text = format!("{title}: {}.", loops::summary(found));
+    let title = loops::heading(found, markdown::code);
+    let mut text = format!("{title}: {}.", escape(&loops::summary(found)));
     let steps = (found.body.iter().zip(&found.cost.steps).skip(place))
         .take_while(|(index, _)| indexes.binary_search(index).is_ok())
         .map(|(_, step)| step);
-    if steps.clone().any(|step| step.carried) {
-        text.push_str(" This line is on its slowest carried chain.");
+    if (place..place + steps.clone().count()).any(|it| found.is_on_limiting_chain(it)) {
+        text.push_str(" This line is on the chain that limits it.");
     }
     if found.cost.steps[place].fused {
         text.push_str(" This branch fuses with the instruction before it.");
@@ -154,5 +145,5 @@ fn part_in_loop(report: &Report, indexes: &[usize]) -> Option<String> {
         let busy = numbers::cycles(busy);
         text += &format!(" It puts {busy} cycles of work on the limiting ports.");
     }
-    Some(escape(&text))
+    Some(text)
 }

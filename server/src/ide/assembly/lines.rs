@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Loop, Report};
+use crate::analysis::{Loop, Report, UnitKind};
 use crate::source::{Freshness, Line};
 
 #[derive(Default)]
@@ -81,7 +81,7 @@ pub(super) fn collect<'a>(
     lines
 }
 
-/// The instructions of these lines that are on the slowest carried chain of a loop.
+/// The instructions of these lines that are on a carried chain that limits a loop.
 pub(super) fn carried(report: &Report, lines: &BTreeMap<Line, LineContents>) -> FxHashSet<usize> {
     let indexes = || {
         lines
@@ -95,7 +95,7 @@ pub(super) fn carried(report: &Report, lines: &BTreeMap<Line, LineContents>) -> 
     let steps = report.loops().flat_map(|found| {
         let body = found.body.iter().copied().enumerate();
         body.filter(move |&(place, index)| {
-            wanted.contains(&index) && found.cost.steps[place].carried
+            wanted.contains(&index) && found.is_on_limiting_chain(place)
         })
     });
     steps.map(|(_, index)| index).collect()
@@ -107,4 +107,30 @@ pub(super) fn enclosing(report: &Report, index: usize) -> Option<(Loop<'_>, usiz
     let holding =
         loops.filter_map(|found| Some((found, found.body.iter().position(|&it| it == index)?)));
     holding.min_by_key(|(found, _)| found.body.len())
+}
+
+/// The stretches of instructions that loops and regions span, in order and without overlaps.
+pub(super) struct LoopSpans(Vec<RangeInclusive<usize>>);
+
+/// Gives `None` for a file without a loop or a region.
+pub(super) fn loop_spans(report: &Report) -> Option<LoopSpans> {
+    let loops = report.loops().filter(|found| found.kind != UnitKind::File);
+    let ends = |found: Loop| Some((*found.body.iter().min()?, *found.body.iter().max()?));
+    let mut ends = Vec::from_iter(loops.filter_map(ends));
+    ends.sort_unstable();
+    let mut spans: Vec<RangeInclusive<usize>> = Vec::new();
+    for (first, last) in ends {
+        match spans.last_mut() {
+            Some(span) if span.contains(&first) => *span = *span.start()..=last.max(*span.end()),
+            _ => spans.push(first..=last),
+        }
+    }
+    (!spans.is_empty()).then_some(LoopSpans(spans))
+}
+
+impl LoopSpans {
+    pub fn holds(&self, index: usize) -> bool {
+        let next = self.0.partition_point(|span| *span.end() < index);
+        self.0.get(next).is_some_and(|span| span.contains(&index))
+    }
 }

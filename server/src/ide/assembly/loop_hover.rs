@@ -1,7 +1,7 @@
 //! The hover on a loop: its figure, what would help, and then the evidence.
 
 use super::lines::LineContents;
-use super::port_table::PortTable;
+use super::port_table::{PortTable, Room};
 use super::tables::{self, cut, header};
 use crate::analysis::Loop;
 use crate::analysis::wording::loops::{self, NamedBound};
@@ -9,9 +9,6 @@ use crate::analysis::wording::{counted, numbers};
 use crate::cpu::{Bound, Chain};
 use crate::ide::markdown::{self, escape};
 
-const MOST_PORT_ROWS: usize = 32;
-/// More columns would wrap, which makes a table unreadable.
-const MOST_PORTS: usize = 8;
 const MOST_CHAINS: usize = 3;
 const MOST_LINKS: usize = 16;
 const MOST_LOOPS: usize = 16;
@@ -28,7 +25,7 @@ pub(super) fn markdown(line: &LineContents) -> Option<String> {
     }
     if found.has_figures() {
         parts.push(bounds(found));
-        parts.push(PortTable::of(found, MOST_PORT_ROWS, MOST_PORTS).markdown());
+        parts.push(PortTable::of(found, Room::HOVER).markdown());
         parts.extend(carried_chains(found));
         parts.extend(critical_path(found));
         parts.push(escape(&loops::assumptions(found).join(" ")));
@@ -42,14 +39,14 @@ fn headline(found: Loop) -> String {
     if !found.has_figures() {
         return headline;
     }
-    let cause = loops::bound_name(found, found.cost.bottleneck);
+    let cause = loops::limit(found);
     format!("{headline}, limited by {}", escape(&cause))
 }
 
 fn extent(found: Loop) -> String {
     format!(
         "{}: {}, {}.",
-        escape(&loops::heading(found)),
+        loops::heading(found, markdown::code),
         counted(found.body.len(), "instruction"),
         counted(found.cost.micro_ops, "micro-op"),
     )
@@ -73,7 +70,7 @@ fn bounds(found: Loop) -> String {
 }
 
 fn carried_chains(found: Loop) -> Vec<String> {
-    let chains = &found.cost.carried;
+    let chains = Vec::from_iter(found.telling_chains());
     let mut parts = Vec::new();
     for chain in chains.iter().take(MOST_CHAINS) {
         let span = match chain.iterations {
@@ -87,14 +84,12 @@ fn carried_chains(found: Loop) -> Vec<String> {
         ));
         parts.push(links(found, chain));
     }
-    match chains.get(MOST_CHAINS) {
-        Some(next) => parts.push(format!(
+    if let Some(next) = chains.get(MOST_CHAINS) {
+        parts.push(format!(
             "And {}, of at most {} cycles.",
             counted(chains.len() - MOST_CHAINS, "more carried chain"),
             numbers::cycles(next.cycles),
-        )),
-        None if chains.is_empty() => parts.push("No chain is carried between iterations.".into()),
-        None => {}
+        ));
     }
     parts
 }
@@ -113,28 +108,23 @@ fn links(found: Loop, chain: &Chain) -> String {
     let links = chain.links.iter().map(|link| {
         vec![
             found.written_line(link.index).to_string(),
+            tables::cell(found.instruction(link.index)),
             numbers::latency(link.latency),
             link.output.to_owned(),
-            tables::cell(&found.instruction(link.index).costed.text),
         ]
     });
-    let mut rows = vec![header(&["line", "lat", "gives"])];
+    let mut rows = vec![header(&["line", "", "lat", "gives"])];
     rows.extend(cut(links, MOST_LINKS));
     markdown::table(&rows)
 }
 
 fn comparison(line: &LineContents) -> [String; 2] {
     let loops = line.loops.iter().map(|&found| {
-        let cause = loops::bound_name(found, found.cost.bottleneck);
         vec![
             found.first_line().to_string(),
             loops::cycles(found),
             found.body.len().to_string(),
-            if found.has_figures() {
-                cause
-            } else {
-                String::new()
-            },
+            loops::short_limit(found),
         ]
     });
     let mut rows = vec![header(&["from line", "cy/iter", "inst", "limit"])];

@@ -1,5 +1,6 @@
 //! Editor features for assembly.
 
+mod fixes;
 mod hints;
 mod line_hover;
 mod lines;
@@ -9,8 +10,9 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+pub(super) use fixes::fixes;
 pub(super) use hints::{hints, loop_summary};
-pub(super) use port_table::PortTable;
+pub(super) use port_table::{PortTable, Room};
 
 use super::Hover;
 use crate::analysis::Report;

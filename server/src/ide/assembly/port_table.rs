@@ -4,26 +4,27 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::tables;
-use crate::analysis::Loop;
-use crate::analysis::wording::numbers;
-use crate::cpu::{Bound, Cycles};
+use super::tables::HOVER_WIDTH;
+use crate::analysis::wording::{names, numbers};
+use crate::analysis::{Loop, PortColumn, PortColumns, PortKind};
+use crate::cpu::Cycles;
 use crate::ide::markdown;
 use crate::source::Line;
 
-const CARRIED: &str = "carried";
-
-/// What rounds to nothing.
-const NEGLIGIBLE: Cycles = 0.005;
+/// How much a table may hold. Widths count characters.
+pub(in crate::ide) struct Room {
+    pub rows: usize,
+    pub ports_width: usize,
+    pub instruction_width: usize,
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(in crate::ide) struct PortTable {
-    /// Only ports that the loop uses.
+    /// Only ports that the loop uses, by kind.
     ports: Vec<Port>,
     /// The least busy ports, when there is no room for them all.
-    #[serde(skip)]
-    ports_left_out: Vec<Port>,
+    other_ports: Vec<Port>,
     rows: Vec<InstructionPorts>,
     /// The instructions of a long loop that have no row. The totals count them.
     left_out: usize,
@@ -32,6 +33,7 @@ pub(in crate::ide) struct PortTable {
 #[derive(Serialize)]
 struct Port {
     name: String,
+    kind: PortKind,
     total: Cycles,
     busiest: bool,
 }
@@ -43,99 +45,110 @@ struct InstructionPorts {
     text: String,
     /// One for each of the table's ports.
     cycles: Vec<Cycles>,
-    /// `carried`, `fused`, `unknown` or nothing.
-    note: &'static str,
+    note: Note,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Note {
+    Unknown,
+    Carried,
+    Fused,
+    #[serde(rename = "")]
+    None,
+}
+
+impl Room {
+    /// The line's number and its mark take the rest of a hover's width.
+    pub const HOVER: Room = Room {
+        rows: 32,
+        ports_width: HOVER_WIDTH - 30,
+        instruction_width: 24,
+    };
 }
 
 impl PortTable {
-    pub fn of(found: Loop, most_rows: usize, most_ports: usize) -> PortTable {
-        let cost = found.cost;
-        let used = (0..cost.port_totals.len()).filter(|&port| cost.port_totals[port] >= NEGLIGIBLE);
-        let mut used: Vec<usize> = used.collect();
-        used.sort_by_key(|&port| Reverse(rank(cost.port_totals[port])));
-        let least_used = used.split_off(used.len().min(most_ports));
-        used.sort_unstable();
-        let port = |&port: &usize| Port {
-            name: found.code.core.ports[port].clone(),
-            total: cost.port_totals[port],
-            busiest: cost.busiest_ports.contains(port),
+    pub fn of(found: Loop, room: Room) -> PortTable {
+        let columns = PortColumns::of(found, room.ports_width);
+        let width = room.instruction_width + room.ports_width.saturating_sub(columns.width());
+        let port = |column: &PortColumn| Port {
+            name: column.name.clone(),
+            kind: column.kind,
+            total: column.total,
+            busiest: column.is_busiest,
         };
-        let row = |place: usize| {
-            let (step, costed) = (&cost.steps[place], &found.instruction(place).costed);
-            let on_port = |port: &usize| {
-                let share = step.ports.iter().find(|(used, _)| used == port);
-                share.map_or(0.0, |&(_, cycles)| cycles)
-            };
-            InstructionPorts {
-                line: found.written_line(place),
-                text: tables::cell(&costed.text),
-                cycles: used.iter().map(on_port).collect(),
-                note: match () {
-                    () if costed.cost.is_err() => "unknown",
-                    () if step.carried => CARRIED,
-                    () if step.fused => "fused",
-                    () => "",
-                },
-            }
+        let row = |place: usize| InstructionPorts {
+            line: found.written_line(place),
+            text: names::instruction(found.instruction(place), width),
+            cycles: columns.shown.iter().map(|it| it.cycles[place]).collect(),
+            note: match () {
+                () if found.instruction(place).costed.cost.is_err() => Note::Unknown,
+                () if found.is_on_limiting_chain(place) => Note::Carried,
+                () if found.cost.steps[place].fused => Note::Fused,
+                () => Note::None,
+            },
         };
         PortTable {
-            ports: used.iter().map(port).collect(),
-            ports_left_out: least_used.iter().map(port).collect(),
-            rows: telling_places(found, most_rows).map(row).collect(),
-            left_out: found.body.len().saturating_sub(most_rows),
+            ports: columns.shown.iter().map(port).collect(),
+            other_ports: columns.left_out.iter().map(port).collect(),
+            rows: telling_places(found, room.rows).map(row).collect(),
+            left_out: found.body.len().saturating_sub(room.rows),
         }
     }
 
-    /// The instruction stands last, so that a narrow hover cuts text and not figures.
     pub(super) fn markdown(&self) -> String {
-        let line = |first: String, cells: Vec<String>, last: String| {
-            [vec![first], cells, vec![last]].concat()
+        let cell = |&cycles: &Cycles| match cycles > 0.0 {
+            true => numbers::cycles(cycles),
+            false => "·".to_owned(),
         };
-        let cell = |&cycles: &Cycles| match cycles {
-            ..NEGLIGIBLE => "·".to_owned(),
-            _ => numbers::cycles(cycles),
+        let marks = [
+            (Note::Carried, "*", "carried"),
+            (Note::Fused, "+", "fused"),
+            (Note::Unknown, "?", "unknown"),
+        ];
+        let names = self.ports.iter().map(|port| port.name.clone());
+        let mut rows = vec![Vec::from_iter(
+            ["line".into(), String::new()].into_iter().chain(names),
+        )];
+        for row in &self.rows {
+            let mark = marks
+                .iter()
+                .find(|it| it.0 == row.note)
+                .map_or("", |it| it.1);
+            let start = [format!("{}{mark}", row.line), row.text.clone()];
+            rows.push(
+                start
+                    .into_iter()
+                    .chain(row.cycles.iter().map(cell))
+                    .collect(),
+            );
+        }
+        let total = match self.left_out {
+            0 => "total".to_owned(),
+            left_out => format!("total, with {left_out} more"),
         };
-        let names = self.ports.iter().map(|port| port.name.clone()).collect();
-        let mut rows = vec![line("line".into(), names, String::new())];
-        rows.extend(self.rows.iter().map(|row| {
-            let (mark, text) = match row.note {
-                "" => ("", row.text.clone()),
-                CARRIED => ("*", row.text.clone()),
-                note => ("", format!("{} ({note})", row.text)),
-            };
-            let cells = row.cycles.iter().map(cell).collect();
-            line(format!("{}{mark}", row.line), cells, text)
-        }));
-        let totals = self.ports.iter().map(|port| cell(&port.total)).collect();
-        let rest = match self.left_out {
-            0 => String::new(),
-            left_out => format!("with {left_out} more that bear less on the limit"),
-        };
-        rows.push(line("total".into(), totals, rest));
-        let is_marked = self.rows.iter().any(|row| row.note == CARRIED);
-        let legend = if is_marked { r"; \* is carried" } else { "" };
+        let totals = self.ports.iter().map(|port| cell(&port.total));
+        rows.push([String::new(), total].into_iter().chain(totals).collect());
+        let used = marks
+            .iter()
+            .filter(|it| self.rows.iter().any(|row| row.note == it.0));
+        let legend = String::from_iter(used.map(|(_, mark, word)| format!("; `{mark}` is {word}")));
         let table = markdown::table(&rows);
         let mut markdown = format!("**Ports**, in cycles per iteration{legend}\n\n{table}");
-        if !self.ports_left_out.is_empty() {
+        if !self.other_ports.is_empty() {
             let total = |port: &Port| format!("{} {}", port.name, cell(&port.total));
-            let totals: Vec<String> = self.ports_left_out.iter().map(total).collect();
+            let totals: Vec<String> = self.other_ports.iter().map(total).collect();
             markdown += &format!("\n\nOther ports: {}.", markdown::escape(&totals.join(", ")));
         }
         markdown
     }
 }
 
-/// For sorting: figures that are written alike rank alike.
-fn rank(cycles: Cycles) -> u64 {
-    (cycles * 100.0).round() as u64
-}
-
 /// The places in the body that bear most on the loop's limit, in program order.
 fn telling_places(found: Loop, most: usize) -> impl Iterator<Item = usize> {
     let weight = |&place: &usize| {
-        let step = &found.cost.steps[place];
-        let on_chain = step.carried && found.cost.bottleneck == Bound::Latency;
-        Reverse((on_chain, rank(step.on_busiest_ports)))
+        let on_ports = (found.cost.steps[place].on_busiest_ports * 100.0).round() as u64;
+        Reverse((found.is_on_limiting_chain(place), on_ports))
     };
     let mut places: Vec<usize> = (0..found.body.len()).collect();
     places.sort_by_key(weight);

@@ -1,16 +1,14 @@
 //! The parts that the tables in hovers share.
 
-/// An instruction for a table cell: single blanks, and no longer than a hover is wide.
-pub(super) fn cell(text: &str) -> String {
-    const MOST_CHARACTERS: usize = 44;
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    if text.chars().count() <= MOST_CHARACTERS {
-        return text;
-    }
-    text.chars()
-        .take(MOST_CHARACTERS - 1)
-        .chain(['…'])
-        .collect()
+use crate::analysis::assembly::Placed;
+use crate::analysis::wording::names;
+
+/// A table this many characters wide does not wrap in the hover of a half-width editor.
+pub(super) const HOVER_WIDTH: usize = 58;
+
+/// An instruction for a table that has two or three narrow columns beside it.
+pub(super) fn cell(placed: &Placed) -> String {
+    names::instruction(placed, HOVER_WIDTH - 22)
 }
 
 /// The first rows of a table that may be long, and a last one that counts the others.

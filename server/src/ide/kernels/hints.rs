@@ -8,6 +8,9 @@ use crate::gpu::{Resources, Vendor};
 use crate::ide::Hint;
 use crate::source::{Certainty, Doubt, Freshness, Line, Quantity};
 
+/// A kernel's hint follows a signature of up to this many characters.
+const LONGEST_SIGNATURE: usize = 56;
+
 pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
     let wanted = &snapshot.settings.hints;
     let mut by_line: BTreeMap<Line, Vec<Kernel>> = BTreeMap::new();
@@ -21,7 +24,14 @@ pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
     for (&line, kernels) in &by_line {
         for &kernel in kernels.iter().filter(|_| wanted.kernels) {
             let label = qualifier(kernel, kernels.len(), report) + &summary(kernel);
-            hints.push(Hint { line, label });
+            // The end of a long signature is beyond the edge of a window, but its name is not.
+            let is_long = snapshot.text.line(line).chars().count() > LONGEST_SIGNATURE;
+            let name_end = Some(kernel.range.end).filter(|end| is_long && end.line == line);
+            hints.push(Hint {
+                column: name_end.map(|end| end.column),
+                is_headline: true,
+                ..Hint::new(line, label)
+            });
         }
         // Of a template's instantiations, the lines show the first.
         let kernel = kernels[0];
@@ -30,9 +40,11 @@ pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
             .lines
             .iter()
             .filter(|code| wanted.kernel_lines && ![line, kernel.last_line].contains(&code.line));
-        hints.extend(own.map(|code| Hint {
-            line: code.line,
-            label: marked(kernel, line_label(kernel, code, peak == Some(code.line))),
+        hints.extend(own.map(|code| {
+            Hint::new(
+                code.line,
+                marked(kernel, line_label(kernel, code, peak == Some(code.line))),
+            )
         }));
     }
     hints
@@ -78,7 +90,9 @@ fn figures(kernel: Kernel) -> String {
         .max_occupancy
         .map_or(String::new(), |most| format!("/{most}"));
     let number = |count: u32| count.to_string();
+    let spills = figure(kernel, "spills", Resources::spills, number).filter(|_| has_spilled);
     let parts = [
+        spills.map(|spills| spills + ","),
         figure(kernel, registers, |has| has.vgprs, number),
         figure(kernel, "SGPR", |has| has.sgprs, number),
         figure(kernel, lds, |has| has.lds_bytes, bytes),
@@ -94,7 +108,6 @@ fn figures(kernel: Kernel) -> String {
             |has| has.occupancy,
             |waves| format!("{}{waves}{most}", mark(Quantity::Occupancy)),
         ),
-        figure(kernel, "spills", Resources::spills, number).filter(|_| has_spilled),
         figure(kernel, "max group", |has| has.max_work_group_size, number)
             .filter(|_| kernel.usage.vendor == Vendor::Other),
     ];

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::by_kernel;
-use crate::analysis::wording::{self, counted};
+use crate::analysis::wording::numbers::capitalised;
+use crate::analysis::wording::{self, counted, spills};
 use crate::analysis::{CompiledLine, Kernel, Report, Snapshot};
 use crate::gpu::{Class, Resources, Vendor};
 use crate::ide::Hover;
-use crate::ide::markdown::{block, code, escape, table};
+use crate::ide::markdown::{block, code, escape, prose, table};
 use crate::source::Position;
 
 const MOST_INSTRUCTIONS: usize = 40;
@@ -40,6 +41,7 @@ pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) ->
 
 fn kernel_section(targets: &[Kernel]) -> String {
     let mut parts = vec![format!("**Kernel** {}", code(&targets[0].name))];
+    parts.extend(targets.iter().copied().filter_map(spill));
     let rows = resource_rows(targets);
     parts.extend((rows.len() > 1).then(|| table(&rows)));
     parts.extend(targets.iter().copied().filter_map(occupancy));
@@ -50,6 +52,16 @@ fn kernel_section(targets: &[Kernel]) -> String {
     }
     parts.extend(targets.iter().copied().map(origin));
     parts.join("\n\n")
+}
+
+fn spill(kernel: Kernel) -> Option<String> {
+    let (spill, terms) = (kernel.spill()?, kernel.terms());
+    Some(format!(
+        "**{}** on {}. {}",
+        capitalised(&spills::amount(&spill, &terms)),
+        escape(&kernel.target),
+        spills::causes(&spill, &terms, &|line| line.to_string())
+    ))
 }
 
 /// A column for each target, and a row for each figure that one of them tells.
@@ -125,7 +137,7 @@ fn occupancy(kernel: Kernel) -> Option<String> {
     );
     text.extend(
         kernel
-            .next_step()
+            .advised_step()
             .map(|step| format!(". Next step, {step}")),
     );
     Some(text + ".")
@@ -168,20 +180,6 @@ fn state_remark(kernel: Kernel) -> Option<String> {
         .freshness
         .name()
         .map(|state| format!("*{state}*: {reason}."))
-}
-
-/// Plain text in which backticks enclose names.
-fn prose(text: &str) -> String {
-    let pieces = text.split('`').enumerate();
-    pieces
-        .map(|(index, piece)| {
-            if index % 2 == 0 {
-                escape(piece)
-            } else {
-                code(piece)
-            }
-        })
-        .collect()
 }
 
 fn origin(kernel: Kernel) -> String {

@@ -12,7 +12,9 @@ use super::{answer, current, not_open, refusal, sweep};
 use crate::ide;
 use crate::lsp::workspace::Workspace;
 
-pub(in crate::lsp) const KIND: CodeActionKind = CodeActionKind::REFACTOR_REWRITE;
+pub(in crate::lsp) const KINDS: [CodeActionKind; 2] = [FIX, REWRITE];
+const FIX: CodeActionKind = CodeActionKind::QUICKFIX;
+const REWRITE: CodeActionKind = CodeActionKind::REFACTOR_REWRITE;
 pub(in crate::lsp) const COMMAND: &str = "kernel-lens.edit";
 
 /// The argument of [`COMMAND`].
@@ -28,25 +30,33 @@ pub(in crate::lsp) async fn list(
     workspace: &Workspace,
     parameters: CodeActionParams,
 ) -> Result<Option<CodeActionResponse>> {
-    let is_ours = |kind: &CodeActionKind| {
-        [CodeActionKind::EMPTY, CodeActionKind::REFACTOR, KIND].contains(kind)
+    let only = parameters.context.only;
+    // A kind includes those whose names continue its own, as `refactor.rewrite` does `refactor`.
+    let is_wanted = move |kind: &CodeActionKind| {
+        let includes = |it: &CodeActionKind| kind.as_str().starts_with(it.as_str());
+        only.as_ref().is_none_or(|kinds| kinds.iter().any(includes))
     };
-    if (parameters.context.only.as_ref()).is_some_and(|kinds| !kinds.iter().any(is_ours)) {
-        return Ok(Some(Vec::new()));
-    }
     let editor = workspace.editor().capabilities;
     let analysis = current(workspace, &parameters.text_document.uri).await;
     answer(workspace, analysis, move |analysis, converter| {
         let range = converter.our_range(parameters.range);
-        let edits = ide::actions(&analysis.snapshot, &analysis.report, range).into_iter();
-        let edits = edits.map(|action| (action.title, converter.edit(action.edits)));
-        let sweeps = sweep::command(analysis, range.start.line).into_iter();
+        let (snapshot, report) = (&analysis.snapshot, &analysis.report);
+        let fixes = ide::fixes(snapshot, report, range.start.line).into_iter();
+        let rewrites = ide::actions(snapshot, report, range).into_iter();
+        let edits = (fixes
+            .map(|it| (FIX, it))
+            .chain(rewrites.map(|it| (REWRITE, it))))
+        .filter(|(kind, _)| is_wanted(kind))
+        .map(|(kind, action)| (kind, action.title, converter.edit(action.edits)));
+        let sweeps = sweep::command(analysis, range.start.line)
+            .into_iter()
+            .filter(|_| is_wanted(&REWRITE));
         if editor.takes_action_literals {
-            let edits = edits.map(|(title, edit)| literal(title, Some(edit), None));
-            let sweeps = sweeps.map(|command| literal(command.title.clone(), None, Some(command)));
+            let edits = edits.map(|(kind, title, edit)| literal(kind, title, Some(edit), None));
+            let sweeps = sweeps.map(|it| literal(REWRITE, it.title.clone(), None, Some(it)));
             return edits.chain(sweeps).collect();
         }
-        let command = |(title, edit)| {
+        let command = |(_, title, edit)| {
             let (uri, version) = (analysis.uri.clone(), analysis.version);
             let argument = json!(OfferedEdit { uri, version, edit });
             Command::new(title, COMMAND.into(), Some(vec![argument]))
@@ -58,13 +68,14 @@ pub(in crate::lsp) async fn list(
 }
 
 fn literal(
+    kind: CodeActionKind,
     title: String,
     edit: Option<WorkspaceEdit>,
     command: Option<Command>,
 ) -> CodeActionOrCommand {
     CodeActionOrCommand::CodeAction(CodeAction {
         title,
-        kind: Some(KIND),
+        kind: Some(kind),
         edit,
         command,
         ..CodeAction::default()

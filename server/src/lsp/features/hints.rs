@@ -3,13 +3,13 @@
 use serde::Deserialize;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{
-    InlayHint, InlayHintParams, InlayHintTooltip, TextDocumentIdentifier,
+    InlayHint, InlayHintKind, InlayHintParams, InlayHintTooltip, TextDocumentIdentifier,
 };
 
 use super::{answer, current, hover};
 use crate::ide;
 use crate::lsp::workspace::Workspace;
-use crate::source::Line;
+use crate::source::{Line, Position};
 
 pub(in crate::lsp) async fn list(
     workspace: &Workspace,
@@ -28,13 +28,20 @@ pub(in crate::lsp) async fn list(
     answer(workspace, analysis, move |analysis, converter| {
         let convert = |hint: ide::Hint| {
             Some(InlayHint {
-                position: converter.line_end(hint.line)?,
+                position: match hint.column {
+                    Some(column) => converter.position(Position {
+                        line: hint.line,
+                        column,
+                    }),
+                    None => converter.line_end(hint.line)?,
+                },
                 label: hint.label.into(),
-                kind: None,
+                // The protocol has only two kinds, and editors can colour them apart.
+                kind: hint.is_headline.then_some(InlayHintKind::TYPE),
                 text_edits: None,
                 tooltip: None,
                 padding_left: Some(true),
-                padding_right: None,
+                padding_right: hint.column.map(|_| true),
                 data: data.clone(),
             })
         };

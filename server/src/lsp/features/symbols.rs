@@ -5,7 +5,7 @@ use tower_lsp_server::ls_types::{
     DocumentSymbol, DocumentSymbolResponse, Location, SymbolInformation, SymbolKind, Uri,
 };
 
-use super::{answer, current};
+use super::answer;
 use crate::ide::{self, Symbol};
 use crate::lsp::capabilities::Capabilities;
 use crate::lsp::convert::Converter;
@@ -16,7 +16,11 @@ pub(in crate::lsp) async fn list(
     uri: &Uri,
 ) -> Result<Option<DocumentSymbolResponse>> {
     let editor = workspace.editor().capabilities;
-    let analysis = current(workspace, uri).await;
+    // The protocol has no way to refresh symbols, so the answer waits for the compiler.
+    let analysis = match workspace.document(uri).map(|it| it.settled_analysis()) {
+        Some(settled) => settled.await,
+        None => None,
+    };
     answer(workspace, analysis, move |analysis, converter| {
         let symbols = ide::symbols(&analysis.snapshot, &analysis.report).into_iter();
         let symbols = symbols.map(|symbol| nested(symbol, editor, converter));

@@ -167,13 +167,15 @@ impl Builder {
             let reference = self.reference(target.strip_suffix("@PLT").unwrap_or(target));
             self.links.jumps.push(reference);
         }
+        let written = self.store_instruction(text);
         let text = if !target.is_empty() && is_demangled(target) {
             self.store_instruction(&[&text[..text.len() - target.len()], DEMANGLED].concat())
         } else {
-            self.store_instruction(text)
+            written
         };
         self.program.statements.push(Statement {
             text,
+            written,
             syntax,
             origin,
             location: self.locations.current(origin.range.start.line),

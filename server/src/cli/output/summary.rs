@@ -1,0 +1,90 @@
+//! A file with many loops: one row for each, and a choice of those to report in full.
+
+use std::cmp::Reverse;
+
+use anstyle::{AnsiColor, Style};
+
+use super::{BOLD, FileReport};
+use crate::analysis::Loop;
+use crate::analysis::wording::{counted, loops, names};
+use crate::source::{Cell, Table, printable};
+
+/// A file with more loops than this gets a summary, and this many of them are reported in full.
+const MOST_IN_FULL: usize = 10;
+const NAME_WIDTH: usize = 34;
+const LIMIT_WIDTH: usize = 34;
+
+/// Each item is one loop, on every core that is compared.
+type Loops<'a, 'b> = [&'b [Loop<'a>]];
+
+pub(super) fn is_needed(loops: &Loops) -> bool {
+    loops.len() > MOST_IN_FULL
+}
+
+/// The loops with a warning come first in this choice, then the costliest. They keep their order.
+pub(super) fn most_telling<'a, 'b>(
+    file: &FileReport,
+    loops: &Loops<'a, 'b>,
+) -> Vec<&'b [Loop<'a>]> {
+    let warned = file.loop_warnings();
+    let mut chosen = Vec::from_iter(0..loops.len());
+    chosen.sort_by_key(|&index| {
+        let found = loops[index][0];
+        Reverse((
+            warned.contains_key(&found.range),
+            (found.cost.cycles * 100.0) as u64,
+        ))
+    });
+    chosen.truncate(MOST_IN_FULL);
+    chosen.sort_unstable();
+    chosen.into_iter().map(|index| loops[index]).collect()
+}
+
+pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) -> String {
+    let cores = Vec::from_iter(loops[0].iter().map(|found| found.target.as_str()));
+    let mut table = Table::default();
+    let figures = match cores[..] {
+        [_] => vec!["cycles", "limited by"],
+        _ => cores.clone(),
+    };
+    table.row(["lines", "loop", "instructions"].into_iter().chain(figures));
+    table.style_header(BOLD);
+    let warned = file.loop_warnings();
+    for on_cores in loops {
+        let found = on_cores[0];
+        let mut cells = vec![
+            format!("{}-{}", found.first_line(), found.last_line),
+            name(found),
+            found.body.len().to_string(),
+        ];
+        cells.extend(on_cores.iter().map(|&found| loops::cycles(found)));
+        if on_cores.len() == 1 {
+            cells.push(names::shortened(loops::short_limit(found), LIMIT_WIDTH));
+        }
+        let style = match warned.contains_key(&found.range) {
+            true => AnsiColor::Yellow.on_default(),
+            false => Style::new(),
+        };
+        table.row(cells.into_iter().map(|text| Cell::styled(text, style)));
+    }
+    let rest = match is_followed_by_all {
+        true => String::new(),
+        false => format!(
+            "{MOST_IN_FULL} follow in full: those with a warning, then the costliest. --details \
+             shows them all.\n"
+        ),
+    };
+    format!(
+        "{BOLD}{}{BOLD:#}: {} on {}\n{table}{rest}",
+        printable(&file.path),
+        counted(loops.len(), "loop"),
+        cores.join(", ")
+    )
+}
+
+/// The function tells more than a label, so it is the label that is cut.
+fn name(found: Loop) -> String {
+    let function = found.function.as_deref().filter(|&it| it != found.name);
+    let parts = function.into_iter().chain(found.label()).map(names::symbol);
+    names::shortened(Vec::from_iter(parts).join(" "), NAME_WIDTH)
+}
