@@ -159,7 +159,7 @@ fn a_loop_at_its_peak_says_so_and_gets_no_warning() {
             32 * it
         )
     });
-    for (body, words) in [(fmas, "fills the FMA units"), (copy, "copy is at its peak")] {
+    for (body, words) in [(fmas, "fills the FMA units"), (copy, "only moves data")] {
         let report = report("znver3", &body);
         let verdict = wording::loops::verdict(report.loops().next().expect("a loop"));
         assert!(

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::code::CostedCode;
 use crate::asm::instruction::Role;
 use crate::asm::work::{Width, Work, uses_vector_registers};
-use crate::cpu::{Cycles, InstructionCost, LoopCost, PortSet};
+use crate::cpu::{Cycles, Dependency, InstructionCost, LoopCost, PortSet};
 
 /// Units that are busy for this share of a loop's cycles count as full.
 const FULL: f64 = 0.95;
@@ -105,7 +105,6 @@ impl<'a> PortWork<'a> {
     }
 
     fn is_full_copy(&self) -> bool {
-        let work_at = |place: usize| self.known.iter().find(|it| it.0 == place).map(|it| it.2);
         let only_moves = self.known.iter().all(|&(_, cost, work)| match work {
             Work::Load | Work::Store => true,
             Work::OtherInteger | Work::Branch => cost.instruction.memory.is_empty(),
@@ -115,21 +114,19 @@ impl<'a> PortWork<'a> {
             self.cost.port_totals[port] >= FULL * self.cost.cycles
                 && self.main_work_on(port).is_some_and(Work::is_memory)
         };
-        // What is loaded must only be stored. A load may step its own pointer, too.
-        let looks_at_data = || {
-            self.cost.dependencies.iter().any(|dependency| {
-                let mut writes = self.known[dependency.from].1.instruction.writes.iter();
-                let is_data =
-                    writes.any(|it| it.name == dependency.via && it.role != Role::Address);
-                is_data
-                    && work_at(dependency.from) == Some(Work::Load)
-                    && work_at(dependency.to) != Some(Work::Store)
-            })
+        // What is loaded must only be stored, and what is stored must not be loaded again. A load
+        // or a store may step its own pointer, though.
+        let does_more_with_data = |dependency: &Dependency| {
+            let (_, producer, work) = self.known[dependency.from];
+            let mut writes = producer.instruction.writes.iter();
+            let is_pointer = writes.any(|it| it.name == dependency.via && it.role == Role::Address);
+            let is_stored = work == Work::Load && self.known[dependency.to].2 == Work::Store;
+            work.is_memory() && !is_pointer && !is_stored
         };
         only_moves
             && self.known.len() == self.cost.steps.len()
             && self.known.iter().any(|it| it.2 == Work::Store)
             && (0..self.cost.port_totals.len()).any(is_full)
-            && !looks_at_data()
+            && !self.cost.dependencies.iter().any(does_more_with_data)
     }
 }

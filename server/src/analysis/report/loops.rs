@@ -4,10 +4,10 @@ use std::ops::Deref;
 
 use super::unit::{Unit, UnitKind};
 use crate::analysis::advice::{self, Advice, Change, Cure, Subject};
-use crate::analysis::assembly::{BodyLine, CostedCode, Peak, Placed, PortWork};
+use crate::analysis::assembly::{BodyLine, CostedCode, Peak, Placed, PortWork, lead_in_costs};
 use crate::asm::forms::Forms;
 use crate::asm::instruction::Kind;
-use crate::cpu::{Bound, Chain, Cycles, LoopCost};
+use crate::cpu::{Bound, Chain, Cycles, LoopCost, failed_forwards};
 use crate::source::{AssumedPath, Doubt, Figure, Line, Quantity};
 
 /// A loop, a region or a whole file on one core. The unit's own fields, such as `function`, are
@@ -124,6 +124,15 @@ impl<'a> Loop<'a> {
             }
         }
         Some(&advice.changes)
+    }
+
+    /// The places of a store and of a load that waits for it, as it needs more than the store holds.
+    pub fn failed_forward(self) -> Option<(usize, usize)> {
+        let cost = |place| self.instruction(place).costed.cost.as_ref().ok();
+        let body = Vec::from_iter((0..self.body.len()).map(cost));
+        let lead_in = lead_in_costs(&self.code.instructions, &self.unit.cycles.as_ref()?.lead_in);
+        let failed = failed_forwards(&lead_in, &body);
+        failed.first().map(|forward| (forward.store, forward.load))
     }
 
     /// No work is left out of its figure, as far as is known.

@@ -27,7 +27,7 @@ pub(crate) fn advice(advice: &Advice, found: Loop) -> String {
             load,
             others,
         } => format!(
-            "the store on line {} as wide as the load on line {}{}",
+            "the store on line {} as wide as the load on line {}{}, so that it can be forwarded",
             line(store),
             line(load),
             match others {
@@ -62,9 +62,6 @@ pub(super) fn explanation(cure: &Cure) -> Option<&'static str> {
             changes_rounding: true,
             ..
         } => "That reorders the operations, so the result may round differently.",
-        Cure::MatchStoreAndLoad { .. } => {
-            "Store forwarding now fails, as the load needs bytes that the store does not hold."
-        }
         Cure::KeepInRegister { .. } => {
             "Store it once after the loop, if no other pointer in the loop can reach it."
         }
@@ -76,7 +73,10 @@ pub(super) fn explanation(cure: &Cure) -> Option<&'static str> {
              makes one, gives the exact quotient."
         }
         Cure::Equivalent { .. } => "That gives the same bits, on ports that are less busy.",
-        Cure::Accumulators { .. } | Cure::ZeroFirst { .. } | Cure::Unroll(_) => return None,
+        Cure::Accumulators { .. }
+        | Cure::MatchStoreAndLoad { .. }
+        | Cure::ZeroFirst { .. }
+        | Cure::Unroll(_) => return None,
     })
 }
 
@@ -99,8 +99,8 @@ pub(super) fn peak(peak: Peak) -> String {
         Peak::Fma(width) => ("FMA", width),
         Peak::Arithmetic(width) => ("floating-point", width),
         Peak::Copy => {
-            return "This copy is at its peak: the core can do no more loads and stores of this \
-                    width."
+            return "The loop only moves data, and is at its peak: the core can do no more loads \
+                    and stores of this width."
                 .into();
         }
     };

@@ -152,8 +152,21 @@ pub(crate) fn doubts(found: Loop) -> Vec<String> {
 
 /// What the figure takes for granted about this loop in particular.
 pub(crate) fn own_assumptions(found: Loop) -> impl Iterator<Item = String> {
-    let assumptions = found.cost.assumptions.iter();
-    (assumptions.filter(|it| **it != Assumption::DistinctPointers)).map(assumption)
+    let with_lines = move |(store, load)| {
+        format!(
+            "Store forwarding fails: the load on line {} needs more bytes than the store on line \
+             {} holds, so it waits until that store is done.",
+            found.written_line(load),
+            found.written_line(store)
+        )
+    };
+    (found.cost.assumptions.iter()).filter_map(move |it| match it {
+        Assumption::DistinctPointers => None,
+        Assumption::FailedForward => {
+            Some(found.failed_forward().map_or(assumption(it), with_lines))
+        }
+        _ => Some(assumption(it)),
+    })
 }
 
 /// What it takes for granted as the figures of most loops do, so that a report can say it once.

@@ -39,8 +39,8 @@ pub(crate) fn causes(spill: &Spill, terms: &Terms, line_name: &dyn Fn(Line) -> S
             allowed,
             smaller,
         }) => format!(
-            "The budget is set by its size: a {group} of {} allows {allowed} {registers}, and one \
-             of {} would allow {}. Use that, or keep fewer values live.",
+            "The launch size sets the budget: a {group} of {} allows {allowed} {registers}, and \
+             one of {} would allow {}. Use a smaller {group}, or keep fewer values live.",
             with_commas(size),
             with_commas(smaller.0),
             smaller.1

@@ -12,7 +12,7 @@ use crate::cpu::{Chain, Cycles};
 use crate::source::{Range, Table, printable};
 
 /// An unrolled loop has dozens of chains, and only the slowest tell anything.
-const MOST_CHAINS: usize = 8;
+const MOST_CHAINS: usize = 4;
 /// The table marks every link of the two chains that matter, so a sentence need not.
 const MOST_LINKS: usize = 8;
 

@@ -15,7 +15,12 @@ const LEAST_INSTRUCTION_WIDTH: usize = 28;
 
 pub(super) fn port_table(found: Loop) -> String {
     let cost = found.cost;
-    let columns = PortColumns::of(found, WIDTH - FIXED_WIDTH - LEAST_INSTRUCTION_WIDTH);
+    let lengths = (0..found.body.len()).map(|place| instruction(found, place, WIDTH).len());
+    let kept = lengths
+        .max()
+        .unwrap_or(0)
+        .clamp("instruction".len(), LEAST_INSTRUCTION_WIDTH);
+    let columns = PortColumns::of(found, WIDTH - FIXED_WIDTH - kept);
     let instruction_width = (WIDTH - FIXED_WIDTH).saturating_sub(columns.width());
     // In the chains, the last row is the total.
     let critical = latencies(found, Some(&cost.critical_path));
