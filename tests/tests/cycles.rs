@@ -249,7 +249,7 @@ fn one_busy_port_gets_a_warning_with_its_lines() {
     let message = busy["diagnostics"][0]["message"].as_str().expect("text");
     assert!(
         message.starts_with(
-            "Port p5 limits this loop to 8.0 cycles per iteration on skylake (lines 3-10)"
+            "Shuffles (p5) limit this loop to 8.0 cycles per iteration on skylake (lines 3-10)"
         ),
         "{message}"
     );

@@ -1,11 +1,11 @@
-/** Lines the hints up in a column, with blank room between each line's end and its hint. */
+/** Lines the hints up in a column, and tints the lines whose hint sums up a kernel or a loop. */
 
 import * as vscode from "vscode";
 
 import type { Server } from "./server";
 
 /** Further right, hints would leave the window. */
-const LAST_COLUMN = 48;
+const LAST_COLUMN = 40;
 const SAMPLED_LINES = 1000;
 
 /** Lines this far outside the view get their room early, so that scrolling shows no jump. */
@@ -13,20 +13,31 @@ const MARGIN_LINES = 100;
 
 export function alignHints(context: vscode.ExtensionContext, server: Server): void {
   const room = vscode.window.createTextEditorDecorationType({});
+  const tint = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor("kernelLens.headlineBackground"),
+  });
   const update = () => {
     for (const editor of vscode.window.visibleTextEditors) {
-      editor.setDecorations(room, server.showsHintsIn(editor.document) ? spacers(editor) : []);
+      const isShown = server.showsHintsIn(editor.document);
+      const headlines = isShown ? server.headlines.of(editor.document) : new Set<number>();
+      editor.setDecorations(room, isShown ? spacers(editor, headlines) : []);
+      editor.setDecorations(
+        tint,
+        [...headlines].map((line) => new vscode.Range(line, 0, line, 0)),
+      );
     }
   };
   context.subscriptions.push(
     room,
+    tint,
     server.onDidChange(update),
-    vscode.workspace.onDidChangeTextDocument(update),
     vscode.window.onDidChangeTextEditorVisibleRanges(update),
   );
 }
 
-function spacers({ document, options, visibleRanges }: vscode.TextEditor) {
+/** A headline gets no room, so that it stands out from the column and stays in view. */
+function spacers({ document, options, visibleRanges }: vscode.TextEditor, headlines: Set<number>) {
   const tabSize = Number(options.tabSize);
   const linesFrom = (start: number, end: number) =>
     Array.from({ length: Math.min(end, document.lineCount) - start }, (_, offset) =>
@@ -37,6 +48,7 @@ function spacers({ document, options, visibleRanges }: vscode.TextEditor) {
     linesFrom(Math.max(start.line - MARGIN_LINES, 0), end.line + MARGIN_LINES),
   );
   const once = new Map(nearView.map((line) => [line.lineNumber, line]));
+  for (const line of headlines) once.delete(line);
   return [...once.values()].map(({ range, text }): vscode.DecorationOptions => {
     const margin = `0 0 0 ${Math.max(column - width(text, tabSize), 1)}ch`;
     return { range, renderOptions: { after: { contentText: "", margin } } };

@@ -1,13 +1,11 @@
 /** The commands that act on the file in the active editor. */
 
-import * as path from "node:path";
 import * as vscode from "vscode";
 import { type LanguageClient, ResponseError } from "vscode-languageclient/node";
 
-import { type MarkerStyle, isaRequest, markersRequest, targetsRequest } from "./protocol";
+import { pick } from "./picks";
+import { type MarkerStyle, markersRequest, targetsRequest } from "./protocol";
 import type { Server } from "./server";
-import { update } from "./settings";
-import type { TextViews } from "./textViews";
 
 type FileCommand = (client: LanguageClient, editor: vscode.TextEditor) => Promise<void>;
 
@@ -33,15 +31,6 @@ export async function onActiveFile(server: Server, command: FileCommand): Promis
   }
 }
 
-export function showIsa(textViews: TextViews): FileCommand {
-  return async (client, { document, selection }) => {
-    const converter = client.code2ProtocolConverter;
-    const place = converter.asTextDocumentPositionParams(document, selection.active);
-    const isa = await client.sendRequest(isaRequest, place);
-    await textViews.show(`${path.basename(document.fileName)} ISA.asm`, isa);
-  };
-}
-
 export const insertMarkers: FileCommand = async (client, editor) => {
   const placeHolder = "Mark the loop at the cursor, or the selected lines, with";
   const picked = await vscode.window.showQuickPick(MARKER_STYLES, { placeHolder });
@@ -50,11 +39,10 @@ export const insertMarkers: FileCommand = async (client, editor) => {
 
 export const removeMarkers: FileCommand = (client, editor) => setMarkers(client, editor, "none");
 
-export const selectTarget: FileCommand = async (client, { document }) => {
+export const selectTarget = (context: vscode.ExtensionContext, server: Server): FileCommand => async (client, { document }) => {
   const textDocument = client.code2ProtocolConverter.asTextDocumentIdentifier(document);
-  const { setting, current, choices, pinned } = await client.sendRequest(targetsRequest, {
-    textDocument,
-  });
+  const targets = await client.sendRequest(targetsRequest, { textDocument });
+  const { setting, current, choices, pinned } = targets;
   if (pinned) {
     void vscode.window.showInformationMessage(
       `A kernel-lens.toml or a comment in this file sets "${setting}". Change it there.`,
@@ -63,16 +51,15 @@ export const selectTarget: FileCommand = async (client, { document }) => {
   }
   const items = choices.map(({ name, description }) => ({ label: name, description }));
   const picked = await vscode.window.showQuickPick(
-    [{ label: "Default", description: "from your config file, else this machine's" }, ...items],
+    [{ label: "Default", description: "from your settings, else this machine's" }, ...items],
     {
       placeHolder: `${setting.toUpperCase()}, now ${current.join(", ")}`,
       matchOnDescription: true,
     },
   );
   if (!picked) return;
-  const name = picked.label;
-  const value = setting === "gpu" ? [name] : name;
-  await update(setting, items.includes(picked) ? value : undefined);
+  await pick(context, targets, items.includes(picked) ? picked.label : undefined);
+  await server.applySettings();
 };
 
 async function setMarkers(

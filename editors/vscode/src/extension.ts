@@ -1,12 +1,14 @@
 import * as vscode from "vscode";
 
 import { alignHints } from "./alignment";
-import { insertMarkers, onActiveFile, removeMarkers, selectTarget, showIsa } from "./commands";
+import { insertMarkers, onActiveFile, removeMarkers, selectTarget } from "./commands";
+import { IsaView } from "./isaView";
+import { refreshOutline } from "./outline";
 import { ReportPanel } from "./report/panel";
 import { Server } from "./server";
 import { showStatusItem } from "./statusItem";
 import { TextViews } from "./textViews";
-import { installToolchain, offerToolchain } from "./toolchain";
+import { installToolchain, offerToolSetting, offerToolchain } from "./toolchain";
 
 let running: Server | undefined;
 
@@ -14,16 +16,19 @@ export function activate(context: vscode.ExtensionContext): void {
   const textViews = new TextViews(context);
   const server = (running = new Server(context, textViews));
   const report = new ReportPanel(context, server);
+  const isa = new IsaView(context, server, textViews);
+  refreshOutline(context, server);
+  offerToolSetting(context, server);
   showStatusItem(context, server);
   alignHints(context, server);
   offerToolchain(context, server);
 
   const commands: Record<string, () => unknown> = {
     showReport: () => onActiveFile(server, (_, editor) => report.show(editor)),
-    showIsa: () => onActiveFile(server, showIsa(textViews)),
+    showIsa: () => onActiveFile(server, (client, editor) => isa.show(client, editor)),
     insertMarkers: () => onActiveFile(server, insertMarkers),
     removeMarkers: () => onActiveFile(server, removeMarkers),
-    selectTarget: () => onActiveFile(server, selectTarget),
+    selectTarget: () => onActiveFile(server, selectTarget(context, server)),
     toggleHints: () => server.toggleHints(),
     restart: () => server.restart(),
     installToolchain: () => {

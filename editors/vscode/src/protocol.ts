@@ -14,10 +14,12 @@ export interface Status {
   targets: string[];
   busy: boolean;
   missingToolchain: string | null;
+  wrongTool: { setting: string; message: string } | null;
 }
 
 export interface Targets {
   setting: "cpu" | "gpu";
+  language: string;
   current: string[];
   choices: { name: string; description: string }[];
   pinned: boolean;
@@ -34,17 +36,29 @@ export interface LoopReport {
   title: string;
   summary: string;
   bounds: { name: string; cycles: number; limits: boolean }[];
+  /** It is also the first of the notes. */
+  lead: string | null;
   notes: string[];
   table: {
-    ports: { name: string; total: number; busiest: boolean }[];
+    ports: Port[];
+    otherPorts: Port[];
     rows: { line: number; text: string; cycles: number[]; note: string }[];
     leftOut: number;
   };
 }
 
+export interface Port {
+  name: string;
+  kind: "vector" | "integer" | "load" | "store";
+  total: number;
+  busiest: boolean;
+}
+
 export interface KernelReport {
   title: string;
   summary: string;
+  /** It is also the first of the notes. */
+  lead: string | null;
   notes: string[];
   registerName: string;
   occupancyUnit: string;

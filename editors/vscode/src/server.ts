@@ -11,6 +11,8 @@ import {
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
 
+import { Headlines } from "./headlines";
+import { forgetPicks, picks } from "./picks";
 import { type Status, statusNotification } from "./protocol";
 import { SECTION, otherSettings, programSettings, serverPath } from "./settings";
 import type { TextViews } from "./textViews";
@@ -43,6 +45,10 @@ export class Server implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when a status or the figures may have changed. */
   readonly onDidChange = this.changed.event;
+  private readonly received = new vscode.EventEmitter<Status>();
+  /** Fires when a file's figures may have changed, or a compile for it starts or ends. */
+  readonly onDidReceiveStatus = this.received.event;
+  readonly headlines = new Headlines();
   readonly statuses = new Map<string, Status>();
   private showsHints = true;
   private started: Promise<Client | undefined> | undefined;
@@ -58,6 +64,9 @@ export class Server implements vscode.Disposable {
       }),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.statuses.delete(uri.toString())),
       vscode.workspace.onDidChangeConfiguration(async (change) => {
+        for (const setting of ["cpu", "gpu"] as const) {
+          if (change.affectsConfiguration(`${SECTION}.${setting}`)) await forgetPicks(context, setting);
+        }
         if (change.affectsConfiguration(SECTION)) await this.applySettings();
       }),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.applySettings()),
@@ -100,6 +109,7 @@ export class Server implements vscode.Disposable {
 
   dispose(): void {
     this.changed.dispose();
+    this.received.dispose();
     this.log.dispose();
   }
 
@@ -115,6 +125,7 @@ export class Server implements vscode.Disposable {
     const client = new Client(SECTION, "Kernel Lens", executable, this.clientOptions());
     client.onNotification(statusNotification, (status) => {
       this.statuses.set(status.uri, status);
+      this.received.fire(status);
       this.changed.fire();
     });
     try {
@@ -133,10 +144,12 @@ export class Server implements vscode.Disposable {
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: {
-        workspace: { configuration: ({ items }) => items.map(() => otherSettings(this.context)) },
-        provideInlayHints: (document, range, token, next) => {
+        workspace: { configuration: ({ items }) => items.map(() => ({ ...otherSettings(this.context), ...picks(this.context) })) },
+        provideInlayHints: async (document, range, token, next) => {
+          const hints = this.showsHints ? await next(document, range, token) : [];
+          if (hints) this.headlines.note(document, range, hints);
           this.changed.fire();
-          return this.showsHints ? next(document, range, token) : [];
+          return hints;
         },
         executeCommand: async (command, parameters, next) => {
           const table: unknown = await next(command, parameters);
@@ -146,7 +159,7 @@ export class Server implements vscode.Disposable {
     };
   }
 
-  private async applySettings(): Promise<void> {
+  async applySettings(): Promise<void> {
     if (!this.started) return;
     const client = await this.started;
     if (this.launchedWith !== JSON.stringify(programSettings(this.context))) {

@@ -25,16 +25,6 @@ export function serverPath(context: vscode.ExtensionContext): string {
     : context.asAbsolutePath("dist/kernel-lens");
 }
 
-/** Writes a setting where it is set already, else for this workspace, else for the user. */
-export async function update(key: string, value: unknown): Promise<void> {
-  // An untrusted workspace's settings may be ignored.
-  const inWorkspace = vscode.workspace.workspaceFolders && vscode.workspace.isTrusted;
-  const settings = vscode.workspace.getConfiguration(SECTION);
-  const made = settings.inspect(key);
-  const onlyUserHasIt = made?.globalValue !== undefined && made.workspaceValue === undefined;
-  await settings.update(key, value, !inWorkspace || onlyUserHasIt);
-}
-
 function madeSettings(
   context: vscode.ExtensionContext,
   isWanted: (scope: string) => boolean,

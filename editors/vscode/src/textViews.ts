@@ -20,14 +20,28 @@ export class TextViews implements vscode.TextDocumentContentProvider {
     return this.texts.get(uri.path) ?? "";
   }
 
-  /** The name's extension chooses the highlighting. A view of the same name is replaced. */
+  /** The name's extension chooses the highlighting. Only a view of the same name is replaced. */
   async show(name: string, text: string): Promise<void> {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
-    this.texts.set(uri.path, text);
-    this.changed.fire(uri);
-    await vscode.window.showTextDocument(uri, {
+    this.update(name, text);
+    await vscode.window.showTextDocument(uriOf(name), {
       viewColumn: vscode.ViewColumn.Beside,
       preserveFocus: true,
+      preview: false,
     });
   }
+
+  update(name: string, text: string): void {
+    const uri = uriOf(name);
+    this.texts.set(uri.path, text);
+    this.changed.fire(uri);
+  }
+
+  isOpen(name: string): boolean {
+    const uri = uriOf(name).toString();
+    return vscode.workspace.textDocuments.some((document) => document.uri.toString() === uri);
+  }
+}
+
+function uriOf(name: string): vscode.Uri {
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
 }

@@ -1,20 +1,39 @@
-/** Offers once to install a missing toolchain. */
+/** Offers a way out when a tool is missing, or a setting names the wrong one. */
 
 import * as os from "node:os";
 import * as vscode from "vscode";
 
 import type { Server } from "./server";
-import { serverPath } from "./settings";
+import { SECTION, serverPath } from "./settings";
 
+function offer(message: string, button: string): Thenable<string | undefined> {
+  // Notifications turn [text](command:...) into a link, and the message can quote a path.
+  return vscode.window.showWarningMessage(message.replaceAll("](", "] ("), button);
+}
+
+/** Each wrong value gets one message, however many files need the tool. */
+export function offerToolSetting(context: vscode.ExtensionContext, server: Server): void {
+  const told = new Set<string>();
+  const listener = server.onDidReceiveStatus(async ({ wrongTool }) => {
+    if (!wrongTool || told.has(wrongTool.message)) return;
+    told.add(wrongTool.message);
+    if (!(await offer(wrongTool.message, "Open Setting"))) return;
+    const key = wrongTool.setting.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+    // In a remote window, the paths of programs belong to the remote machine's settings.
+    const page = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+    await vscode.commands.executeCommand(`workbench.action.${page}`, { query: `@id:${SECTION}.${key}` });
+  });
+  context.subscriptions.push(listener);
+}
+
+/** Offers once to install a missing toolchain. */
 export function offerToolchain(context: vscode.ExtensionContext, server: Server): void {
   const listener = server.onDidChange(async () => {
     const statuses = [...server.statuses.values()];
     const missing = statuses.find((status) => status.missingToolchain)?.missingToolchain;
     if (!missing) return;
     listener.dispose();
-    // Notifications turn [text](command:...) into a link, and the message can quote a path.
-    const message = missing.replaceAll("](", "] (");
-    if (await vscode.window.showWarningMessage(message, "Install Toolchain")) {
+    if (await offer(missing, "Install Toolchain")) {
       installToolchain(context, server);
     }
   });

@@ -3,8 +3,8 @@
 use crate::asm::reader::includes;
 use crate::build::{Alignment, Built, Failure, Input, Message};
 use crate::gpu::{base_name, demangle};
-use crate::source::{Code, Diagnostic, Line, Note, Range, Severity, normal_path};
-use crate::toolchain::RunError;
+use crate::source::{Code, Diagnostic, Line, Note, Range, Remedy, Severity, normal_path};
+use crate::toolchain::{RunError, choice_of};
 
 /// In assembly, a message goes as soon as its line is edited.
 pub(super) fn diagnostics<T>(built: &Built<T>, present: &Input) -> Vec<Diagnostic> {
@@ -32,7 +32,17 @@ pub(super) fn diagnostics<T>(built: &Built<T>, present: &Input) -> Vec<Diagnosti
 
 /// Why a tool gave no answer, at the start of the text.
 pub(super) fn of_failure(failure: &Failure, present: &Input) -> Diagnostic {
+    let blamed;
     let (code, cause, remedy) = match failure {
+        Failure::Run(RunError::Unusable(program, cause)) => {
+            let choice = choice_of(program, &present.recipe.settings.tools);
+            let origin = choice
+                .as_ref()
+                .map(|it| format!("; it is named by {}", it.origin));
+            blamed = format!("{cause}{}", origin.unwrap_or_default());
+            let setting = choice.and_then(|it| it.setting);
+            (Code::Toolchain, &*blamed, setting.map(Remedy::ToolSetting))
+        }
         Failure::Missing(missing) => (Code::Toolchain, &*missing.reason, missing.remedy()),
         Failure::Run(RunError::Failed(cause)) => (Code::Toolchain, &**cause, None),
         Failure::Run(RunError::Limit(cause)) => (Code::Limit, &**cause, None),

@@ -57,14 +57,21 @@ impl Snapshot {
         let mut resolved = layers.resolve_with(&path, &text, databases.command_for(&path));
         let problem = |message| Problem {
             line: None,
+            in_file: None,
             message,
         };
         resolved
             .problems
             .extend(databases.problems.into_iter().map(problem));
         resolved.files.extend(databases.tried);
+        let language = Language::detect(&path, &text, editor_id);
+        let picked = resolved.picked_gpus.remove(language.name());
+        resolved
+            .settings
+            .gpu
+            .splice(0..0, picked.unwrap_or_default());
         Snapshot {
-            language: Language::detect(&path, &text, editor_id),
+            language,
             settings: Arc::new(resolved.settings),
             problems: resolved.problems,
             config_files: resolved.files,

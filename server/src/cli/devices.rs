@@ -45,7 +45,9 @@ pub(super) fn target_at(number: usize) -> Result<String> {
 
 fn platforms() -> Result<Vec<PlatformInfo>> {
     driver::platforms().map_err(|error| match error {
-        RunError::Limit(text) | RunError::Failed(text) => anyhow!(text),
+        RunError::Limit(text) | RunError::Failed(text) | RunError::Unusable(_, text) => {
+            anyhow!(text)
+        }
         RunError::Cancelled => anyhow!("cancelled"),
     })
 }

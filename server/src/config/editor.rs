@@ -1,5 +1,8 @@
 //! The editor's settings: JSON with nested or dotted keys.
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::keys::{self, same_name};
@@ -9,6 +12,15 @@ const SECTION: &str = "kernel-lens";
 
 /// Groups that the editor's plug-in keeps for itself, in the same section.
 pub(super) const CLIENT_GROUPS: [&str; 2] = ["server", "trace"];
+
+/// This is no setting that a user writes: a plugin keeps here what its target picker chose.
+const PICKED_GPUS: &str = "pickedGpus";
+
+/// The names of GPUs, by the name of a language.
+pub(super) fn picked_gpus(section: &Value) -> BTreeMap<String, Vec<String>> {
+    let section = section.get("kernelLens").unwrap_or(section);
+    BTreeMap::deserialize(&section[PICKED_GPUS]).unwrap_or_default()
+}
 
 pub(super) fn entries(settings: &Value) -> Vec<Entry> {
     let mut entries = Vec::new();
@@ -22,7 +34,7 @@ fn collect(key: &str, value: &Value, entries: &mut Vec<Entry>) {
         _ => key,
     };
     let group = key.split('.').next().unwrap_or_default();
-    if is_unset(value) || CLIENT_GROUPS.contains(&group) {
+    if is_unset(value) || CLIENT_GROUPS.contains(&group) || group == PICKED_GPUS {
         return;
     }
     match value {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Problem, Resolved};
+use super::{FilePlace, Problem, Resolved};
 use crate::source::Line;
 
 /// More than this from one file would only bury the first.
@@ -74,8 +74,20 @@ impl Layer<'_> {
             (Source::Comment | Source::Flags, _) => complaint.to_owned(),
         };
         if resolved.problems.len() < MOST_PROBLEMS {
+            let in_file = match self.source {
+                Source::UserFile(file) | Source::ProjectFile(file) => Some(FilePlace {
+                    path: file.to_owned(),
+                    line: line.unwrap_or(Line::FIRST),
+                    complaint: complaint.to_owned(),
+                }),
+                _ => None,
+            };
             let line = line.filter(|_| self.source == Source::Comment);
-            resolved.problems.push(Problem { line, message });
+            resolved.problems.push(Problem {
+                line,
+                message,
+                in_file,
+            });
         }
     }
 

@@ -1,5 +1,6 @@
 //! The order of the layers, from the user's config file to the flags.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
@@ -21,6 +22,7 @@ pub(crate) struct Layers {
     pub(super) user_file: Option<PathBuf>,
     initialization_options: Vec<Entry>,
     editor_section: Vec<Entry>,
+    picked_gpus: BTreeMap<String, Vec<String>>,
     workspace_folders: Vec<PathBuf>,
     /// Each with the file that it was saved in, if any.
     flags: Vec<(Option<PathBuf>, Entry)>,
@@ -45,6 +47,7 @@ impl Layers {
     /// The editor's `kernelLens` section, which may not.
     pub fn set_editor_section(&mut self, section: &Value) {
         self.editor_section = editor::entries(section);
+        self.picked_gpus = editor::picked_gpus(section);
     }
 
     /// Relative paths in the editor's settings start at the folder that holds the analysed file.
@@ -91,6 +94,7 @@ impl Layers {
             file::apply(user_file, Source::UserFile(user_file), path, &mut resolved);
         }
         self.apply_editor(folder, &mut resolved);
+        let users_gpus = resolved.settings.gpu.clone();
         resolved.settings.command =
             command.map(|command| apply_command(command, &mut resolved.settings));
         let roots = self.workspace_folders.iter().chain([&self.working_folder]);
@@ -110,6 +114,10 @@ impl Layers {
         for (file, entry) in &self.flags {
             self.flag_layer(file.as_deref())
                 .apply([entry], &mut resolved);
+        }
+        // A pick ranks as the editor's settings do, so a project's own choice overrules it.
+        if resolved.settings.gpu == users_gpus {
+            resolved.picked_gpus.clone_from(&self.picked_gpus);
         }
         resolved
     }

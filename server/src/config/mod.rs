@@ -29,6 +29,6 @@ pub(crate) use flags::takes_value;
 pub(crate) use keys::{combine, holds_paths, names_tool, nearest, tool_settings};
 pub(crate) use layers::Layers;
 pub(crate) use machine::user_folder;
-pub(crate) use resolved::{Problem, Resolved};
+pub(crate) use resolved::{FilePlace, Problem, Resolved};
 pub(crate) use table::{Budgets, Hints, Settings, Thresholds, Tools};
 pub(crate) use tool::{ChosenPath, ToolSetting};

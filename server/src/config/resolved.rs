@@ -1,5 +1,6 @@
 //! What the layers give for one file.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::table::Settings;
@@ -11,6 +12,8 @@ pub(crate) struct Resolved {
     pub problems: Vec<Problem>,
     /// The config files that were read or looked for: a change to one calls for resolving again.
     pub files: Vec<PathBuf>,
+    /// The GPUs that were picked in the editor, by language. They go before those of `gpu`.
+    pub picked_gpus: BTreeMap<String, Vec<String>>,
 }
 
 /// A bad key or value. The rest of its layer still applies.
@@ -20,4 +23,13 @@ pub(crate) struct Problem {
     pub line: Option<Line>,
     /// Names the layer, the key and the nearest valid one.
     pub message: String,
+    pub in_file: Option<FilePlace>,
+}
+
+/// Where a problem stands in a config file, and what to say there.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FilePlace {
+    pub path: PathBuf,
+    pub line: Line,
+    pub complaint: String,
 }

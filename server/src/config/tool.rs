@@ -18,6 +18,8 @@ pub(crate) struct ChosenPath {
     pub path: PathBuf,
     /// The setting or the variable that gave it, as a message names it.
     pub origin: String,
+    /// The key without `tools.`, if it was a setting that gave it.
+    pub setting: Option<&'static str>,
 }
 
 impl ToolSetting {
@@ -36,6 +38,11 @@ impl ToolSetting {
             Some(path) => (path.clone(), format!("the setting `tools.{}`", self.name)),
             None => (machine::variable(&self.variable())?.into(), self.variable()),
         };
-        Some(ChosenPath { path, origin })
+        let setting = self.path.as_ref().map(|_| self.name);
+        Some(ChosenPath {
+            path,
+            origin,
+            setting,
+        })
     }
 }

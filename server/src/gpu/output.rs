@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::Occupancy;
 pub(crate) use crate::source::Doubt;
@@ -69,6 +70,8 @@ pub(crate) struct Row {
     pub class: Option<Class>,
     /// The line of the program's file, with inlined code at its call.
     pub line: Option<Line>,
+    /// For inlined code: its place in each function on the way from that call, innermost first.
+    pub inlined: Arc<[Location]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -11,6 +11,8 @@ use crate::cpu;
 pub(crate) struct Targets {
     /// The key that chooses among them: `cpu` or `gpu`.
     setting: &'static str,
+    /// The key of `pickedGpus` for this file.
+    language: &'static str,
     current: Vec<String>,
     choices: Vec<Choice>,
     /// A `kernel-lens.toml` or a comment sets the key, so the editor's setting has no effect.
@@ -31,6 +33,7 @@ pub(crate) fn targets(snapshot: &Snapshot, report: &Report) -> Targets {
     };
     Targets {
         setting,
+        language: snapshot.language.name(),
         current: report.targets.clone(),
         choices,
         pinned,

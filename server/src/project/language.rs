@@ -77,6 +77,17 @@ impl Language {
         })
     }
 
+    /// Its name in the editor's `pickedGpus`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Language::OpenCl => "opencl",
+            Language::Cuda => "cuda",
+            Language::Hip => "hip",
+            Language::Ptx => "ptx",
+            _ => "other",
+        }
+    }
+
     pub fn compiles_for(self, target: &Target) -> bool {
         match target {
             Target::Amd(_) => matches!(self, Language::OpenCl | Language::Hip),

@@ -23,8 +23,8 @@ pub(crate) struct Diagnostic {
 pub(crate) enum Remedy {
     /// `doctor --install` gets what is missing.
     Install,
-    /// The setting with this key, such as `tools.clang`, is wrong.
-    Setting(&'static str),
+    /// The setting for the tool of this name, such as `clang` for `tools.clang`, is wrong.
+    ToolSetting(&'static str),
 }
 
 /// Another place that bears on a diagnostic.

@@ -32,11 +32,14 @@ pub(crate) struct Missing {
     pub reason: String,
     /// Whether `doctor --install` gets the tool.
     pub is_installable: bool,
+    /// The setting that names it wrongly, without `tools.`. Installing would not help then.
+    pub wrong_setting: Option<&'static str>,
 }
 
 impl Missing {
     pub fn remedy(&self) -> Option<Remedy> {
-        self.is_installable.then_some(Remedy::Install)
+        let setting = self.wrong_setting.map(Remedy::ToolSetting);
+        setting.or(self.is_installable.then_some(Remedy::Install))
     }
 }
 
@@ -51,7 +54,11 @@ const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 14..=40;
 /// Starts no process. A path that the user chose is never traded for another.
 pub(crate) fn find(tool: Tool, tools: &Tools) -> Result<PathBuf, Missing> {
     match tool.setting(tools).and_then(ToolSetting::chosen) {
-        Some(ChosenPath { path, origin }) => tool.at(&path).ok_or_else(|| {
+        Some(ChosenPath {
+            path,
+            origin,
+            setting,
+        }) => tool.at(&path).ok_or_else(|| {
             let reason = format!(
                 "cannot find {} at {}, which {origin} names; correct that, or unset it and run \
                  `kernel-lens doctor --install`",
@@ -61,13 +68,22 @@ pub(crate) fn find(tool: Tool, tools: &Tools) -> Result<PathBuf, Missing> {
             Missing {
                 reason,
                 is_installable: true,
+                wrong_setting: setting,
             }
         }),
         None => search(tool, tools).ok_or_else(|| Missing {
             reason: format!("cannot find {} {}", tool.name(), tool.way_out(tools)),
             is_installable: tool.is_installable(),
+            wrong_setting: None,
         }),
     }
+}
+
+/// The user's choice that led to a program, if one did.
+pub(crate) fn choice_of(program: &Path, tools: &Tools) -> Option<ChosenPath> {
+    let mut chosen = [Tool::Clang, Tool::Ptxas, Tool::Nasm].into_iter();
+    let tool = chosen.find(|&tool| find(tool, tools).is_ok_and(|found| found == program))?;
+    tool.setting(tools)?.chosen()
 }
 
 fn search(tool: Tool, tools: &Tools) -> Option<PathBuf> {

@@ -14,7 +14,7 @@ mod stamp;
 mod tests;
 
 pub(crate) use cancel::{Cancel, set_most_at_once};
-pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, find};
+pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, choice_of, find};
 pub(crate) use folder::link;
 pub(crate) use places::{installed_toolchain, on_path};
 pub(crate) use process::exists as process_exists;

@@ -58,6 +58,8 @@ pub(crate) enum RunError {
     Limit(String),
     /// The tool could not start, or crashed.
     Failed(String),
+    /// The program ran, but does not behave as the tool does. The text names it.
+    Unusable(PathBuf, String),
 }
 
 /// Files, not pipes: a tool never blocks on them, and no stray child of its can hold one open.

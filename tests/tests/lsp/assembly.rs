@@ -62,7 +62,10 @@ fn diagnostics_come_and_go_with_edits() {
         String::from_iter(shuffles)
     );
     let (mut session, uri) = with_file(&project, "shuffle.s", &text);
-    assert_eq!(session.hints(&uri)[&0], "8.0 cy/iter, port p5 (skylake)");
+    assert_eq!(
+        session.hints(&uri)[&0],
+        "8.0 cy/iter, shuffles (p5) (skylake)"
+    );
     let pressure = diagnostic(&mut session, &uri, "port-pressure");
     assert!(contains(&pressure["message"], "p5"), "{pressure}");
 

@@ -1,8 +1,8 @@
---- Lines the hints up in a column, with blank room between each line's end and its hint.
+--- Lines the hints up in a column, and tints the lines whose hint sums up a kernel or a loop.
 local M = {}
 
 --- Further right, hints would leave the window.
-local LAST_COLUMN = 48
+local LAST_COLUMN = 40
 local SAMPLED_LINES = 1000
 
 --- What a narrow window keeps free for the hints themselves.
@@ -24,6 +24,23 @@ local function hint_column(buffer)
   return math.min(4 * math.ceil((usual + 1) / 4), LAST_COLUMN)
 end
 
+--- The server gives a kind only to the hints that sum up a kernel or a loop.
+---@param buffer integer
+---@param first integer
+---@param last integer
+---@return table<integer, boolean>
+local function headline_rows(buffer, first, last)
+  local range = { start = { line = first, character = 0 }, ['end'] = { line = last, character = 0 } }
+  local rows = {}
+  for _, found in ipairs(vim.lsp.inlay_hint.get({ bufnr = buffer, range = range })) do
+    local client = vim.lsp.get_client_by_id(found.client_id)
+    if found.inlay_hint.kind and client and client.name == 'kernel-lens' then
+      rows[found.inlay_hint.position.line] = true
+    end
+  end
+  return rows
+end
+
 --- Makes room before the hints in and near the current window's view.
 local function align_window()
   local buffer = vim.api.nvim_get_current_buf()
@@ -32,9 +49,14 @@ local function align_window()
   local first, last =
     math.max(window.topline - 1 - window.height, 0), window.botline + window.height
   vim.api.nvim_buf_clear_namespace(buffer, namespace, first, last)
+  local headlines = headline_rows(buffer, first, last)
   for offset, line in ipairs(vim.api.nvim_buf_get_lines(buffer, first, last, false)) do
     local room = column - vim.fn.strdisplaywidth(line)
-    if room > 0 and line:find('%S') then
+    -- A headline gets no room, so that it stands out from the column and stays in view.
+    if headlines[first + offset - 1] then
+      local tint = { line_hl_group = 'KernelLensHeadline' }
+      vim.api.nvim_buf_set_extmark(buffer, namespace, first + offset - 1, 0, tint)
+    elseif room > 0 and line:find('%S') then
       -- Of inline texts at one place, the one with the lowest priority comes first.
       local spacer = { virt_text = { { (' '):rep(room) } }, virt_text_pos = 'inline', priority = 0 }
       vim.api.nvim_buf_set_extmark(buffer, namespace, first + offset - 1, #line, spacer)

@@ -1,4 +1,5 @@
 --- `:KernelLens` and its subcommands.
+local follow = require('kernel-lens.follow')
 local hints = require('kernel-lens.hints')
 local report = require('kernel-lens.report')
 local server = require('kernel-lens.server')
@@ -10,12 +11,13 @@ local M = {}
 
 ---@class kernel_lens.Targets
 ---@field setting 'cpu'|'gpu'
+---@field language string
 ---@field current string[]
 ---@field choices { name: string, description: string }[]
 ---@field pinned boolean
 
 local MARKER_STYLES = { 'llvm-mca', 'osaca', 'bytes' }
-local DEFAULT_TARGET = { name = 'default', description = "your config file's, else this machine's" }
+local DEFAULT_TARGET = { name = 'default', description = "your settings', else this machine's" }
 
 ---@return vim.lsp.Client?
 local function attached_client()
@@ -26,6 +28,14 @@ end
 ---@return lsp.TextDocumentPositionParams
 local function cursor()
   return vim.lsp.util.make_position_params(0, assert(server.client()).offset_encoding)
+end
+
+---@param name string
+---@param method string
+---@param draw fun(result: any)
+local function open_view(name, method, draw)
+  follow.start(name, method, draw)
+  server.request(method, cursor(), draw)
 end
 
 ---@param style string
@@ -49,11 +59,12 @@ end
 ---@param targets kernel_lens.Targets
 ---@param names string[]
 local function set_target(targets, names)
-  local is_default = names[1] == DEFAULT_TARGET.name
-  server.set(
-    targets.setting,
-    not is_default and (targets.setting == 'gpu' and names or names[1]) or nil
-  )
+  local picked = names[1] ~= DEFAULT_TARGET.name and names or nil
+  if targets.setting == 'gpu' then
+    server.pick_gpus(targets.language, picked)
+  else
+    server.pick_cpu(picked and picked[1])
+  end
 end
 
 ---@param targets kernel_lens.Targets
@@ -110,13 +121,13 @@ local subcommands = {
   report = {
     needs_file = true,
     run = function()
-      server.request('kernelLens/report', cursor(), report.show)
+      open_view('report', 'kernelLens/report', report.show)
     end,
   },
   isa = {
     needs_file = true,
     run = function()
-      server.request('kernelLens/isa', cursor(), function(isa)
+      open_view('isa', 'kernelLens/isa', function(isa)
         view.show('isa', vim.split(isa, '\n', { trimempty = true }), 'asm')
       end)
     end,

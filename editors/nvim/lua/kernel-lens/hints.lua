@@ -25,6 +25,19 @@ end
 ---@param at_start boolean
 function M.setup(group, at_start)
   shown = at_start
+  vim.api.nvim_set_hl(0, 'KernelLensHeadline', { link = 'CursorLine', default = true })
+  vim.api.nvim_create_autocmd('LspRequest', {
+    group = group,
+    desc = 'Mark the headlines among new hints',
+    callback = function(event)
+      local request = event.data.request
+      if request.method == 'textDocument/inlayHint' and request.type == 'complete' then
+        vim.schedule(function()
+          vim.iter(our_buffers()):each(alignment.update)
+        end)
+      end
+    end,
+  })
   vim.api.nvim_create_autocmd('BufWinEnter', {
     group = group,
     desc = 'Catch up on the refreshes that a hidden buffer missed',

@@ -6,18 +6,21 @@ local M = {}
 ---@class kernel_lens.PortTable
 ---@field ports { name: string, total: number, busiest: boolean }[]
 ---@field rows { line: integer, text: string, cycles: number[], note: string }[]
+---@field otherPorts { name: string, total: number }[]
 ---@field leftOut integer
 
 ---@class kernel_lens.LoopReport
 ---@field title string
 ---@field summary string
 ---@field bounds { name: string, cycles: number, limits: boolean }[]
+---@field lead? string|vim.NIL It is also the first of the notes.
 ---@field notes string[]
 ---@field table kernel_lens.PortTable
 
 ---@class kernel_lens.KernelReport
 ---@field title string
 ---@field summary string
+---@field lead? string|vim.NIL It is also the first of the notes.
 ---@field notes string[]
 ---@field registerName string
 ---@field occupancyUnit string
@@ -29,6 +32,9 @@ local M = {}
 
 local BAR_WIDTH = 32
 local NOTE_WIDTH = 78
+--- An instruction is cut so that the heat map fits this many columns, but no shorter than the least.
+local TABLE_WIDTH = 84
+local LEAST_INSTRUCTION_WIDTH = 20
 
 --- From cool to hot.
 local HEAT = {
@@ -79,36 +85,53 @@ end
 ---@param ports kernel_lens.PortTable
 ---@return kernel_lens.Line[]
 local function heat_map(ports)
-  local width = highest(vim.tbl_map(string.len, column(ports.ports, 'name')))
-  width = math.max(width, 4) + 1
-  ---@param first string
+  local widths, ports_width = {}, 0
+  for index, port in ipairs(ports.ports) do
+    widths[index] = math.max(#port.name, 4) + 1
+    ports_width = ports_width + widths[index]
+  end
+  local longest = highest(vim.tbl_map(vim.fn.strdisplaywidth, column(ports.rows, 'text')))
+  local text_width = math.max(math.min(longest, TABLE_WIDTH - ports_width), LEAST_INSTRUCTION_WIDTH)
+  ---@param number string
+  ---@param text string
+  ---@return kernel_lens.Line
+  local function start(number, text)
+    local fits = vim.fn.strdisplaywidth(text) <= text_width
+    local cut = fits and text or vim.fn.strcharpart(text, 0, text_width - 1) .. '…'
+    return { { pad(number, 6) .. pad(cut, text_width + 2) } }
+  end
+  ---@param line kernel_lens.Line
   ---@param values number[]
   ---@param hottest number
-  ---@param last string
   ---@return kernel_lens.Line
-  local function row(first, values, hottest, last)
-    local line = { { pad(first, 6) } }
-    for _, cycles in ipairs(values) do
+  local function with_cells(line, values, hottest)
+    for index, cycles in ipairs(values) do
       local is_idle = figure(cycles) == '0.0'
       local heat = is_idle and 'NonText'
         or 'KernelLensHeat' .. math.ceil(#HEAT.dark * cycles / hottest)
-      table.insert(line, { pad(is_idle and '·' or figure(cycles), width), heat })
+      table.insert(line, { pad(is_idle and '·' or figure(cycles), widths[index]), heat })
     end
-    return vim.list_extend(line, { { ' ' .. last } })
+    return line
   end
 
-  local lines = { { { pad('line', 6) } } }
-  for _, port in ipairs(ports.ports) do
-    table.insert(lines[1], { pad(port.name, width), port.busiest and 'Title' or nil })
+  local lines = { start('line', '') }
+  for index, port in ipairs(ports.ports) do
+    table.insert(lines[1], { pad(port.name, widths[index]), port.busiest and 'Title' or nil })
   end
   local hottest = highest(vim.tbl_map(highest, column(ports.rows, 'cycles')))
-  for _, instruction in ipairs(ports.rows) do
-    local line = row(tostring(instruction.line + 1), instruction.cycles, hottest, instruction.text)
-    table.insert(lines, vim.list_extend(line, { { ' ' .. instruction.note, 'Comment' } }))
+  for _, row in ipairs(ports.rows) do
+    local line = with_cells(start(tostring(row.line + 1), row.text), row.cycles, hottest)
+    table.insert(lines, vim.list_extend(line, { { ' ' .. row.note, 'Comment' } }))
   end
   local totals = column(ports.ports, 'total')
-  local rest = ports.leftOut > 0 and ('with %d more instructions'):format(ports.leftOut) or ''
-  table.insert(lines, row('total', totals, highest(totals), rest))
+  local total = ports.leftOut > 0 and ('total, with %d more'):format(ports.leftOut) or 'total'
+  table.insert(lines, with_cells(start('', total), totals, highest(totals)))
+  local others = vim.tbl_map(function(port)
+    return port.name .. ' ' .. figure(port.total)
+  end, ports.otherPorts)
+  if #others > 0 then
+    table.insert(lines, { { 'Other ports: ' .. table.concat(others, ', '), 'Comment' } })
+  end
   return lines
 end
 
@@ -131,10 +154,21 @@ local function note_lines(notes)
   return vim.list_extend(lines, { {} })
 end
 
+--- The summary, the title and the lead, which says what to do, and then the other notes.
+---@param report kernel_lens.LoopReport|kernel_lens.KernelReport
+---@return kernel_lens.Line[] head
+---@return string[] others
+local function head_and_notes(report)
+  local leads = type(report.lead) == 'string' and 1 or 0
+  local head = { { { report.summary, 'Title' } }, { { report.title, 'Comment' } } }
+  vim.list_extend(head, leads > 0 and note_lines({ report.notes[1] }) or { {} })
+  return head, vim.list_slice(report.notes, leads + 1)
+end
+
 ---@param loop kernel_lens.LoopReport
 ---@return kernel_lens.Line[]
 local function loop_lines(loop)
-  local lines = { { { loop.summary, 'Title' } }, { { loop.title, 'Comment' } }, {} }
+  local lines, notes = head_and_notes(loop)
   local width = highest(vim.tbl_map(string.len, column(loop.bounds, 'name'))) + 2
   local most = highest(column(loop.bounds, 'cycles'))
   for _, bound in ipairs(loop.bounds) do
@@ -143,13 +177,13 @@ local function loop_lines(loop)
   end
   table.insert(lines, {})
   vim.list_extend(lines, heat_map(loop.table))
-  return vim.list_extend(lines, note_lines(loop.notes))
+  return vim.list_extend(lines, note_lines(notes))
 end
 
 ---@param kernel kernel_lens.KernelReport
 ---@return kernel_lens.Line[]
 local function kernel_lines(kernel)
-  local lines = { { { kernel.summary, 'Title' } }, { { kernel.title, 'Comment' } }, {} }
+  local lines, notes = head_and_notes(kernel)
   local registers = kernel.registers
   if #kernel.steps == 0 or type(registers) ~= 'number' then
     return vim.list_extend(lines, { { { 'Occupancy is not known for this kernel.' } }, {} })
@@ -165,7 +199,7 @@ local function kernel_lines(kernel)
     })
     fewest = step.registers + 1
   end
-  return vim.list_extend(lines, note_lines(kernel.notes))
+  return vim.list_extend(lines, note_lines(notes))
 end
 
 ---@param lines kernel_lens.Line[]
@@ -196,10 +230,11 @@ function M.show(report)
   for _, kernel in ipairs(report.kernels) do
     vim.list_extend(lines, kernel_lines(kernel))
   end
-  if #lines == 0 then
-    vim.notify('No loop or kernel to report on in this file yet.')
+  local nothing = 'No loop or kernel to report on in this file yet.'
+  if #lines == 0 and not view.is_open('report') then
+    vim.notify(nothing)
   else
-    draw(lines)
+    draw(#lines > 0 and lines or { { { nothing } } })
   end
 end
 

@@ -1,5 +1,6 @@
 --- The language server: one for all buffers, started by the first that it can analyse.
 local filetypes = require('kernel-lens.filetypes')
+local follow = require('kernel-lens.follow')
 local hints = require('kernel-lens.hints')
 local status = require('kernel-lens.status')
 local view = require('kernel-lens.view')
@@ -12,6 +13,10 @@ M.HOW_TO_INSTALL = 'Run `cargo build --release` in its repository, or give setup
 
 ---@type kernel_lens.Options?
 local options
+
+--- The targets that `:KernelLens target` has chosen, as the server takes them among the settings.
+---@type { cpu?: string, pickedGpus?: table<string, string[]> }
+local picks = {}
 
 ---@return boolean
 function M.is_set_up()
@@ -67,19 +72,31 @@ end
 --- The settings apart from `tools`, which the server takes only as it starts.
 ---@return table
 local function section()
-  local settings = vim.deepcopy(options and options.settings or {})
+  local settings = vim.deepcopy(vim.tbl_extend('force', options and options.settings or {}, picks))
   settings.tools = nil
   return { kernelLens = next(settings) and settings or vim.empty_dict() }
 end
 
---- Changes a setting for the rest of this session.
----@param key string
----@param value any
-function M.set(key, value)
-  assert(options).settings[key] = value
+local function send_settings()
   local client = assert(M.client())
   client.settings = section()
   client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+end
+
+--- For the rest of this session. No name gives the configured CPU back.
+---@param name? string
+function M.pick_cpu(name)
+  picks.cpu = name
+  send_settings()
+end
+
+--- For the files of one language, these go before the configured GPUs.
+---@param language string
+---@param names? string[]
+function M.pick_gpus(language, names)
+  picks.pickedGpus = picks.pickedGpus or vim.empty_dict()
+  picks.pickedGpus[language] = names
+  send_settings()
 end
 
 ---@param binary string
@@ -102,6 +119,10 @@ local function configuration(binary, buffer)
     handlers = {
       ['kernelLens/status'] = function(_, received)
         status.receive(received)
+        local client = M.client()
+        if client then
+          follow.refresh(client, vim.uri_to_bufnr(received.uri))
+        end
       end,
       ['workspace/inlayHint/refresh'] = function()
         hints.refresh()
@@ -144,11 +165,16 @@ end
 function M.restart()
   local client = M.client()
   if client then
-    client:stop(true)
-    -- Its buffers lose their hints as it goes, so the next one must come after that.
-    vim.wait(2000, function()
+    local function is_gone()
       return vim.lsp.get_client_by_id(client.id) == nil
-    end, 10)
+    end
+    -- Neovim reports a killed server as an error, so only one that hangs is killed. Its buffers
+    -- lose their hints as it goes, so the next one must come after that.
+    client:stop()
+    if not vim.wait(3000, is_gone, 10) then
+      client:stop(true)
+      vim.wait(2000, is_gone, 10)
+    end
   end
   attach_all()
 end

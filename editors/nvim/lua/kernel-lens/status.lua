@@ -6,6 +6,7 @@ local M = {}
 ---@field targets string[]
 ---@field busy boolean
 ---@field missingToolchain? string|vim.NIL
+---@field wrongTool? { setting: string, message: string }|vim.NIL
 ---@field includes string[]
 
 local has_told_of_toolchain = false
@@ -34,6 +35,11 @@ end
 function M.receive(status)
   vim.b[vim.uri_to_bufnr(status.uri)].kernel_lens_status = status
   vim.cmd.redrawstatus()
+  local wrong = status.wrongTool
+  if type(wrong) == 'table' then
+    local way_out = ('. Correct `settings.%s` in setup(), or in your config.toml.'):format(wrong.setting)
+    vim.notify_once('kernel-lens: ' .. wrong.message .. way_out, vim.log.levels.WARN)
+  end
   local missing = status.missingToolchain
   if type(missing) == 'string' and not has_told_of_toolchain then
     has_told_of_toolchain = true

@@ -1,6 +1,12 @@
 --- Read-only windows for what the server makes: a kernel's ISA, a report, a sweep's table.
 local M = {}
 
+---@param name string
+---@return boolean
+function M.is_open(name)
+  return vim.fn.bufloaded('kernel-lens://' .. name) == 1
+end
+
 --- Shows lines beside the current window. A view of the same name is replaced; `q` closes it.
 ---@param name string
 ---@param lines string[]
@@ -17,7 +23,7 @@ function M.show(name, lines, filetype)
   vim.bo[buffer].modifiable = false
   vim.bo[buffer].filetype = filetype or ''
   vim.keymap.set('n', 'q', '<C-w>c', { buffer = buffer, nowait = true })
-  if vim.fn.bufwinid(buffer) == -1 then
+  if #vim.fn.win_findbuf(buffer) == 0 then
     local split = vim.api.nvim_win_get_width(0) >= 160 and 'right' or 'below'
     local window = vim.api.nvim_open_win(buffer, true, { split = split, style = 'minimal' })
     vim.wo[window].wrap = false

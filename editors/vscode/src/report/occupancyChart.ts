@@ -2,6 +2,7 @@
 
 import type { KernelReport } from "../protocol";
 import { type Html, markup } from "./html";
+import { leadParagraph, noteList } from "./notes";
 
 const WIDTH = 480;
 const HEIGHT = 240;
@@ -19,8 +20,9 @@ export function kernelSection(kernel: KernelReport): Html {
   return markup`<section>
     <h1>${kernel.summary}</h1>
     <p class="quiet">${kernel.title}</p>
+    ${leadParagraph(kernel)}
     ${body}
-    <ul>${kernel.notes.map((note) => markup`<li>${note}</li>`)}</ul>
+    ${noteList(kernel)}
   </section>`;
 }
 

@@ -1,17 +1,20 @@
 /** A loop: its bounds as bars, and its cycles by instruction and port as a heat map. */
 
-import type { LoopReport } from "../protocol";
+import type { LoopReport, Port } from "../protocol";
 import { type Html, markup } from "./html";
+import { leadParagraph, noteList } from "./notes";
 
 export function loopSection(loop: LoopReport, revealCommand: string): Html {
   return markup`<section>
     <h1>${loop.summary}</h1>
     <p class="quiet">${loop.title}</p>
+    ${leadParagraph(loop)}
     <h2>Bounds, in cycles per iteration</h2>
     ${boundBars(loop.bounds)}
     <h2>Ports, in cycles per iteration</h2>
     ${heatMap(loop.table, revealCommand)}
-    <ul>${loop.notes.map((note) => markup`<li>${note}</li>`)}</ul>
+    ${otherPorts(loop.table.otherPorts)}
+    ${noteList(loop)}
   </section>`;
 }
 
@@ -33,8 +36,9 @@ function heatMap({ ports, rows, leftOut }: LoopReport["table"], revealCommand: s
   const body = rows.map(
     ({ line, text, cycles, note }) => markup`<tr>
       <td class="figure"><a href="command:${revealCommand}?%5B${line}%5D">${line + 1}</a></td>
-      <td class="code" title="${text} ${note}">${text} <span class="note">${note}</span></td>
+      <td class="code" title="${text}">${text}</td>
       ${cycles.map((value) => cell(value, hottest))}
+      <td class="note">${note}</td>
     </tr>`,
   );
   const names = ports.map(
@@ -44,12 +48,28 @@ function heatMap({ ports, rows, leftOut }: LoopReport["table"], revealCommand: s
   const hasLongNames = ports.some(({ name }) => name.length > 3);
   const total = leftOut > 0 ? `Total, with ${leftOut} more instructions` : "Total";
   return markup`<table class="heat-map ${hasLongNames ? "upright" : ""}" style="--ports: ${ports.length}">
-    <thead><tr><th></th><th></th>${names}</tr></thead>
+    <thead>
+      <tr class="kinds"><td></td><td></td>${kinds(ports)}</tr>
+      <tr><th></th><th></th>${names}</tr>
+    </thead>
     <tbody>${body}</tbody>
     <tfoot>
       <tr><td></td><td>${total}</td>${ports.map((port) => cell(port.total, highestTotal))}</tr>
     </tfoot>
   </table>`;
+}
+
+/** A heading over each run of ports that do one kind of work. */
+function kinds(ports: Port[]): Html[] {
+  return [...new Set(ports.map((port) => port.kind))].map((kind) => {
+    const count = ports.filter((port) => port.kind === kind).length;
+    return markup`<td colspan="${count}">${kind === "integer" ? "int" : kind}</td>`;
+  });
+}
+
+function otherPorts(ports: Port[]): Html {
+  const totals = ports.map(({ name, total }) => `${name} ${figure(total)}`).join(", ");
+  return ports.length > 0 ? markup`<p class="quiet">Other ports: ${totals}.</p>` : markup``;
 }
 
 function cell(cycles: number, hottest: number): Html {

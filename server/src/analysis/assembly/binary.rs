@@ -73,6 +73,7 @@ fn loops_of_file(elf: &Elf, core: &Arc<Core>, snapshot: &Snapshot) -> Vec<Unit> 
         let mut costs = Costs::new(program.clone(), core.clone(), snapshot.options.spread, None);
         let code = Arc::new(CostedCode {
             core: core.clone(),
+            spread: snapshot.options.spread,
             instructions: costs.instructions.clone(),
             freshness: Freshness::Current,
             marked,

@@ -1,8 +1,10 @@
 //! Findings on loops that one bound holds far above the others, and on markers without a pair.
 
+use super::code::Costed;
 use super::regions::{MAX_REGIONS, Marked};
 use crate::analysis::advice::Spelling;
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop, UnitKind};
+use crate::asm::Instruction;
 use crate::asm::work::Work;
 use crate::config::Thresholds;
 use crate::cpu::{Bound, Bounds, Cycles};
@@ -76,8 +78,16 @@ fn is_remainder(found: Loop) -> bool {
             .map(|it| it.register),
     );
     let before = (0..found.body[0]).rev().take(REMAINDER_SETUP);
-    let mut before = before.map_while(instruction);
-    let setter = before.find(|(it, _)| it.writes.iter().any(|it| counters.contains(&it.register)));
+    // A negation or a shift of the counter on the way does not change how often the loop runs.
+    let sets_counter = |(it, costed): &(&Instruction, &Costed)| {
+        let spelling = Spelling::read(&costed.text, costed.syntax);
+        let mnemonic = spelling.mnemonic.to_ascii_lowercase();
+        let only_scales = ["neg", "sal", "shl", "lsl"]
+            .iter()
+            .any(|it| mnemonic.starts_with(it));
+        !only_scales && it.writes.iter().any(|it| counters.contains(&it.register))
+    };
+    let setter = before.map_while(instruction).find(sets_counter);
     setter.is_some_and(|(_, costed)| {
         let spelling = Spelling::read(&costed.text, costed.syntax);
         let is_small_mask = |mask: u32| mask < MOST_LEFT_OVER && (mask + 1).is_power_of_two();

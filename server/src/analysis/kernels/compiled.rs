@@ -76,7 +76,7 @@ impl Compiled {
         {
             Ok(details) => Some(details),
             Err(RunError::Cancelled) => None,
-            Err(RunError::Limit(text) | RunError::Failed(text)) => {
+            Err(RunError::Limit(text) | RunError::Failed(text) | RunError::Unusable(_, text)) => {
                 tracing::warn!("no live registers or private variables: {text}");
                 Some(Details::default())
             }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::gate::GateIssue;
 use super::kernel::Spill;
+use super::loops::Loop;
 use super::unit::Unit;
 use crate::asm::problem::{self, ProblemKind};
 use crate::asm::{Isa, Unknown};
@@ -165,6 +166,14 @@ impl Finding {
                     Code::Marker
                 }
             },
+        }
+    }
+
+    /// The loop whose limit it warns of.
+    pub fn limited_loop(&self) -> Option<Loop<'_>> {
+        match &self.issue {
+            Issue::PortPressure(unit) | Issue::CarriedDependency(unit) => Loop::of(unit),
+            _ => None,
         }
     }
 

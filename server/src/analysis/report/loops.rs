@@ -21,6 +21,9 @@ pub(crate) struct Loop<'a> {
     pub body_line: Option<BodyLine>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct LoopIdentity(usize, usize, usize);
+
 impl Deref for Loop<'_> {
     type Target = Unit;
 
@@ -39,6 +42,15 @@ impl<'a> Loop<'a> {
             cost: &cycles.cost,
             body_line: cycles.body_line,
         })
+    }
+
+    /// Tells the loops of one run apart, where a macro or a binary gives several the same range.
+    pub fn identity(self) -> LoopIdentity {
+        LoopIdentity(
+            std::ptr::from_ref(self.code).addr(),
+            self.body[0],
+            self.body.len(),
+        )
     }
 
     /// The cycles of an iteration.

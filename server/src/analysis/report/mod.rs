@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub(crate) use finding::*;
 pub(crate) use gate::*;
 pub(crate) use kernel::{Kernel, Spill};
-pub(crate) use loops::Loop;
+pub(crate) use loops::{Loop, LoopIdentity};
 pub(crate) use unit::*;
 
 use super::assembly::CostedCode;

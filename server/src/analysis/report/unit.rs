@@ -9,7 +9,8 @@ use crate::analysis::assembly::{BodyLine, CostedCode};
 use crate::build::{Alignment, Build};
 use crate::cpu::LoopCost;
 use crate::gpu::{
-    Class, Executable, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor, demangle,
+    Class, Executable, Location, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor,
+    demangle,
 };
 use crate::source::{Doubt, Freshness, Line, Range};
 
@@ -128,6 +129,8 @@ pub(crate) struct ListedStatement<'a> {
     /// `None` is a label.
     pub class: Option<Class>,
     pub line: Option<Line>,
+    /// For inlined code: its places in the text that was compiled, innermost first.
+    pub inlined: &'a [Location],
 }
 
 impl Unit {
@@ -160,9 +163,21 @@ impl KernelListing {
                 text: &row.text,
                 class: row.class,
                 line: row.line.and_then(|line| self.alignment.line(line)),
+                inlined: &row.inlined,
             });
             Some((demangle(symbol), statements))
         })
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = ListedStatement<'_>> {
+        let statements = self.functions().flat_map(|(_, statements)| statements);
+        statements.filter(|statement| statement.class.is_some())
+    }
+
+    /// The lines of the present text that an inlined statement comes through, innermost first.
+    pub fn inlined_lines(&self, statement: &ListedStatement) -> impl Iterator<Item = Line> {
+        let in_this_file = statement.inlined.iter().filter(|it| it.file.is_none());
+        in_this_file.filter_map(|it| self.alignment.line(it.position.line))
     }
 
     /// The functions that the kernel calls and that were not inlined, directly or not.

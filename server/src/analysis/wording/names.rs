@@ -1,14 +1,19 @@
 //! Symbols and instructions as a person would write them.
 
 use crate::analysis::assembly::Placed;
-use crate::gpu::demangle;
+use crate::analysis::function_filter::readable_name;
 
 /// A symbol as the source spells it. A suffix such as `.cold` or `@PLT` stays.
 pub(crate) fn symbol(name: &str) -> String {
-    let (mangled, suffix) = name.split_at(name.find(['.', '@']).unwrap_or(name.len()));
+    // Rust's older symbols have dots of their own, before their closing `E`.
+    let start = name.rfind("17h").unwrap_or(0);
+    let end = name[start..]
+        .find(['.', '@'])
+        .map_or(name.len(), |at| start + at);
+    let (mangled, suffix) = name.split_at(end);
     // Apple's platforms put one more underscore before every symbol.
     let mangled = (mangled.strip_prefix('_').filter(|it| it.starts_with("_Z"))).unwrap_or(mangled);
-    match demangle(mangled) {
+    match readable_name(mangled) {
         readable if readable == mangled => name.to_owned(),
         readable => readable + suffix,
     }
@@ -35,6 +40,8 @@ mod tests {
     fn only_mangled_symbols_change() {
         assert_eq!(super::symbol("_ZN4blas3dotEPKdm.cold"), "blas::dot.cold");
         assert_eq!(super::symbol("__ZN4blas3dotEPKdm"), "blas::dot");
+        let of_rust = "_ZN4core3ptr16drop$LT$a..b$GT$17h0123456789abcdefE";
+        assert_eq!(super::symbol(of_rust), "core::ptr::drop<a::b>");
         assert_eq!(super::symbol("_Zero.1"), "_Zero.1");
     }
 }

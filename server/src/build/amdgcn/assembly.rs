@@ -1,6 +1,7 @@
 //! The functions in clang's assembly text.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use crate::build::calls::CallGraph;
 use crate::build::clang::{Locator, chain};
@@ -85,24 +86,30 @@ fn function(body: &str, is_kernel: bool, locator: &Locator) -> Function {
         code_bytes: figure("\n; codeLenInByte ="),
         ..Function::default()
     };
-    let mut line = None;
+    let (mut line, mut inlined) = (None, Arc::default());
     for text in code.lines().skip(1) {
         let (statement, comment) = text.split_once(';').unwrap_or((text, ""));
         let statement = statement.trim();
         if statement.starts_with(".loc\t") {
             let frames = chain(comment);
             line = locator.fold(&frames, is_kernel);
+            inlined = locator.inlined(&frames, is_kernel);
             if function.location.is_none() {
                 function.location = locator.outermost(&frames);
             }
-        } else if let Some(row) = row(statement, comment, line) {
+        } else if let Some(row) = row(statement, comment, line, &inlined) {
             function.listing.rows.push(row);
         }
     }
     function
 }
 
-fn row(statement: &str, comment: &str, line: Option<Line>) -> Option<Row> {
+fn row(
+    statement: &str,
+    comment: &str,
+    line: Option<Line>,
+    inlined: &Arc<[Location]>,
+) -> Option<Row> {
     let is_label = statement.ends_with(':');
     let class = match statement.split_whitespace().next()? {
         _ if is_label && statement.starts_with(".LBB") => None,
@@ -114,7 +121,12 @@ fn row(statement: &str, comment: &str, line: Option<Line>) -> Option<Row> {
     } else {
         statement.into()
     };
-    Some(Row { text, class, line })
+    Some(Row {
+        text,
+        class,
+        line,
+        inlined: inlined.clone(),
+    })
 }
 
 fn class(mnemonic: &str) -> Class {

@@ -305,5 +305,6 @@ fn for_target(folder: PathBuf, target: &str) -> Result<PathBuf, Missing> {
     Err(Missing {
         reason,
         is_installable: true,
+        wrong_setting: None,
     })
 }

@@ -1,6 +1,7 @@
 //! Places in the source, as clang's messages and line tables spell them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::gpu::Location;
 use crate::project::Language;
@@ -62,6 +63,18 @@ impl Locator {
     pub fn fold(&self, frames: &[Frame], in_kernel: bool) -> Option<Line> {
         let frame = self.own_frame(frames, in_kernel)?;
         Line::from_number(frame.line).filter(|_| self.is_main(frame.file))
+    }
+
+    /// The places within inlined functions, innermost first. Of those in headers, only the one in
+    /// the directly called function is kept, as libraries nest deeply.
+    pub fn inlined(&self, frames: &[Frame], in_kernel: bool) -> Arc<[Location]> {
+        let own = 1 + usize::from(self.stubs && in_kernel);
+        let inner = &frames[..frames.len().saturating_sub(own)];
+        let is_kept =
+            |(index, it): &(usize, &Frame)| index + 1 == inner.len() || self.is_main(it.file);
+        let kept = inner.iter().enumerate().filter(is_kept);
+        kept.filter_map(|(_, it)| self.location(it.file, it.line, it.column))
+            .collect()
     }
 
     /// Of a chain of inlined calls, innermost first, the frame in the function's own text.

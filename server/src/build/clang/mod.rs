@@ -124,6 +124,11 @@ impl<'a> Clang<'a> {
     fn execute(&self, options: &[OsString]) -> Result<Compilation, RunError> {
         let common = arguments(REPORTING.iter().chain(&["-O3", "-S", "-o", "-"]));
         let output = self.run.output(self.path, &[&common, options].concat())?;
+        // Every clang knows the flags that shape its messages, and gcc refuses each of them.
+        if !output.success && output.stderr.contains("-fno-caret-diagnostics'") {
+            let reason = format!("{} is not clang", self.path.display());
+            return Err(RunError::Unusable(self.path.to_owned(), reason));
+        }
         let is_error = |message: &Message| message.severity == Severity::Error;
         if !output.success && !self.messages(&output.stderr).iter().any(is_error) {
             return Err(unusable(self.path, &output.stderr));
@@ -153,11 +158,14 @@ pub(super) fn version(ident: &str) -> String {
 
 /// The error for a tool that ended with neither a result nor an error that we can read.
 pub(super) fn unusable(tool: &Path, log: &str) -> RunError {
-    RunError::Failed(format!(
-        "{} gave no result{}; check it with `kernel-lens doctor`",
-        tool.display(),
-        first_message(log)
-    ))
+    RunError::Unusable(
+        tool.to_owned(),
+        format!(
+            "{} gave no result{}; check it with `kernel-lens doctor`",
+            tool.display(),
+            first_message(log)
+        ),
+    )
 }
 
 /// Whether a flag of the user's bears on optimisation and code generation.

@@ -119,7 +119,7 @@ fn ask<T: DeserializeOwned>(request: &Request, run: &mut Run) -> Result<T, RunEr
     let output = run
         .output(&program, &[CHILD_COMMAND.into()])
         .map_err(|error| match error {
-            RunError::Cancelled => RunError::Cancelled,
+            RunError::Cancelled | RunError::Unusable(..) => error,
             RunError::Limit(text) => RunError::Limit(as_the_drivers(text)),
             RunError::Failed(text) => RunError::Failed(as_the_drivers(text)),
         })?;

@@ -1,6 +1,7 @@
 //! The functions of a PTX module, whoever wrote it.
 
 use std::ops::Range as Span;
+use std::sync::Arc;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -154,7 +155,7 @@ impl<'a> Module<'a> {
     /// A function that clang wrote, and where its source is.
     pub fn listing(&self, function: &Function, locator: &Locator) -> (Listing, Option<Location>) {
         let (mut listing, mut location, mut line) = (Listing::default(), None, None);
-        let mut statement = String::new();
+        let (mut statement, mut inlined) = (String::new(), Arc::default());
         let body = function.body.clone().map_or("", |body| &self.text[body]);
         for text in body.lines() {
             let (code, comment) = text.split_once("//").unwrap_or((text, ""));
@@ -162,6 +163,7 @@ impl<'a> Module<'a> {
             if code.starts_with(".loc\t") {
                 let frames = chain(comment);
                 line = locator.fold(&frames, function.is_kernel);
+                inlined = locator.inlined(&frames, function.is_kernel);
                 location = location.or_else(|| locator.outermost(&frames));
             } else if code.ends_with(':') {
                 let label = code.contains("BB").then(|| code.into());
@@ -169,13 +171,19 @@ impl<'a> Module<'a> {
                     text,
                     class: None,
                     line,
+                    inlined: Arc::default(),
                 }));
             } else if !code.is_empty() && !code.starts_with('.') {
                 statement.extend(code.split_whitespace().flat_map(|word| [" ", word]));
                 if code.contains(';') {
                     let text: Box<str> = std::mem::take(&mut statement).trim().into();
                     let class = Some(class(&text));
-                    listing.rows.push(Row { text, class, line });
+                    listing.rows.push(Row {
+                        text,
+                        class,
+                        line,
+                        inlined: inlined.clone(),
+                    });
                 }
             }
         }

@@ -7,18 +7,18 @@ use anstyle::AnsiColor;
 use super::ports::port_table;
 use super::{BOLD, FileReport, figure, known, summary, wrapped};
 use crate::analysis::wording::{caveat_names, loop_title, loops};
-use crate::analysis::{Finding, Loop};
+use crate::analysis::{Finding, Loop, LoopIdentity};
 use crate::cpu::{Chain, Cycles};
-use crate::source::{Range, Table, printable};
+use crate::source::{Table, printable};
 
 /// An unrolled loop has dozens of chains, and only the slowest tell anything.
 const MOST_CHAINS: usize = 4;
 /// The table marks every link of the two chains that matter, so a sentence need not.
 const MOST_LINKS: usize = 8;
 
-/// The paragraphs on a file's loops, and the ranges of those whose warning they include. Of many
+/// The paragraphs on a file's loops, and those of them whose warning they include. Of many
 /// loops, only some get a paragraph of their own, unless `shows_all`.
-pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<Range>) {
+pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<LoopIdentity>) {
     let (loops, warnings) = (file.loops(), file.loop_warnings());
     let same_loop = |one: &Loop, other: &Loop| one.target != other.target && one.body == other.body;
     let paragraph = |cores: &[Loop]| {
@@ -33,7 +33,7 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
             [_] => format!(
                 "{title} on {}\n{}",
                 found.target,
-                details(found, warnings.get(&found.range).copied())
+                details(found, warnings.get(&found.identity()).copied())
             ),
             _ => format!("{title}\n{}", side_by_side(cores)),
         }
@@ -50,7 +50,7 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
     let on_one_core = loops.iter().filter(|cores| cores.len() == 1);
     (
         paragraphs,
-        on_one_core.map(|cores| cores[0].range).collect(),
+        on_one_core.map(|cores| cores[0].identity()).collect(),
     )
 }
 

@@ -18,11 +18,11 @@ use anstyle::Style;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use crate::analysis::wording::rounded;
-use crate::analysis::{Finding, Issue, Kernel, Loop, Report};
+use crate::analysis::wording::{self, rounded};
+use crate::analysis::{Finding, Kernel, Loop, LoopIdentity, Report};
 use crate::config::Settings;
 use crate::cpu::Cycles;
-use crate::source::{Diagnostic, Position, Range, Text, printable};
+use crate::source::{Diagnostic, Position, Text, printable};
 
 /// Text for people fits a terminal of this many columns.
 const WIDTH: usize = 100;
@@ -78,22 +78,20 @@ impl FileReport {
         self.reports.iter().flat_map(|report| &report.findings)
     }
 
-    /// The warnings on what limits a loop, by the loop's range.
-    fn loop_warnings(&self) -> HashMap<Range, &Finding> {
-        let is_on_loop = |it: &&Finding| {
-            matches!(
-                it.issue,
-                Issue::PortPressure(_) | Issue::CarriedDependency(_)
-            )
-        };
-        let warnings = self.findings().filter(is_on_loop);
-        warnings.map(|finding| (finding.range, finding)).collect()
+    /// The warnings on what limits a loop.
+    fn loop_warnings(&self) -> HashMap<LoopIdentity, &Finding> {
+        let keyed = |finding| Some((Finding::limited_loop(finding)?.identity(), finding));
+        self.findings().filter_map(keyed).collect()
     }
 
     /// The findings in words, in file order. What several cores have in common stands once.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.diagnostics_where(|_| true)
+    }
+
+    fn diagnostics_where(&self, is_wanted: impl Fn(&&Finding) -> bool) -> Vec<Diagnostic> {
         let mut seen = std::collections::HashSet::new();
-        let all = self.reports.iter().flat_map(Report::diagnostics);
+        let all = self.findings().filter(is_wanted).map(wording::diagnostic);
         let mut diagnostics: Vec<_> = all
             .filter(|diagnostic| seen.insert((diagnostic.range, diagnostic.message.clone())))
             .collect();

@@ -31,7 +31,7 @@ pub(super) fn most_telling<'a, 'b>(
     chosen.sort_by_key(|&index| {
         let found = loops[index][0];
         Reverse((
-            warned.contains_key(&found.range),
+            warned.contains_key(&found.identity()),
             (found.cost.cycles * 100.0) as u64,
         ))
     });
@@ -53,7 +53,10 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
     for on_cores in loops {
         let found = on_cores[0];
         let mut cells = vec![
-            format!("{}-{}", found.first_line(), found.last_line),
+            match &found.in_binary {
+                Some(binary) if binary.source_file.is_none() => String::new(),
+                _ => format!("{}-{}", found.first_line(), found.last_line),
+            },
             name(found),
             found.body.len().to_string(),
         ];
@@ -61,7 +64,7 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
         if on_cores.len() == 1 {
             cells.push(names::shortened(loops::short_limit(found), LIMIT_WIDTH));
         }
-        let style = match warned.contains_key(&found.range) {
+        let style = match warned.contains_key(&found.identity()) {
             true => AnsiColor::Yellow.on_default(),
             false => Style::new(),
         };

@@ -3,8 +3,8 @@
 use anstyle::{AnsiColor, Style};
 
 use super::{BOLD, FileReport, WIDTH, loops, wrapped};
-use crate::analysis::Kernel;
 use crate::analysis::wording::{self, caveat_names, resource_cells, resource_header};
+use crate::analysis::{Finding, Kernel};
 use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
 
 /// `shows_all` reports every loop in full, however many there are.
@@ -12,16 +12,20 @@ pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
     let mut parts = Vec::from_iter(kernels(file));
     let (paragraphs, told) = loops::describe(file, shows_all);
     parts.extend(paragraphs);
-    let mut untold = file.diagnostics();
-    untold.retain_mut(|diagnostic| {
-        let is_on_loop = matches!(
+    let is_told = |it: &Finding| {
+        it.limited_loop()
+            .is_some_and(|it| told.contains(&it.identity()))
+    };
+    let mut untold = file.diagnostics_where(|finding| !is_told(finding));
+    for diagnostic in &mut untold {
+        // The message of such a warning names the lines already.
+        if matches!(
             diagnostic.code,
             Code::PortPressure | Code::CarriedDependency
-        );
-        // Its message names the lines, and a report of the loop has their figures.
-        diagnostic.notes.retain(|_| !is_on_loop);
-        !(is_on_loop && told.contains(&diagnostic.range))
-    });
+        ) {
+            diagnostic.notes.clear();
+        }
+    }
     let diagnostics = diagnostics(file, &untold);
     if !diagnostics.is_empty() {
         parts.push(diagnostics);

@@ -1,8 +1,8 @@
 //! A hint for each kernel, and for each of its lines that has code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::by_kernel;
+use super::{by_kernel, inlined};
 use crate::analysis::{CompiledLine, Kernel, Report, Snapshot};
 use crate::gpu::{Resources, Vendor};
 use crate::ide::Hint;
@@ -46,6 +46,27 @@ pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
                 marked(kernel, line_label(kernel, code, peak == Some(code.line))),
             )
         }));
+    }
+    // A function that several kernels inline shows its code in the first of them.
+    let mut hinted: BTreeSet<Line> = hints.iter().map(|hint| hint.line).collect();
+    for kernel in by_line
+        .values()
+        .map(|it| it[0])
+        .filter(|_| wanted.kernel_lines)
+    {
+        for (line, instructions) in inlined::own_lines(kernel) {
+            let code = CompiledLine {
+                line,
+                instructions,
+                live_vgprs: None,
+            };
+            let label = format!("{} in {}", line_label(kernel, &code, false), kernel.name);
+            hints.extend(
+                hinted
+                    .insert(line)
+                    .then(|| Hint::new(line, marked(kernel, label))),
+            );
+        }
     }
     hints
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::by_kernel;
+use super::{by_kernel, inlined};
 use crate::analysis::wording::numbers::capitalised;
 use crate::analysis::wording::{self, counted, spills};
 use crate::analysis::{CompiledLine, Kernel, Report, Snapshot};
@@ -24,15 +24,25 @@ pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) ->
         if kernel.range.start.line == line {
             return Some(kernel_section(&targets));
         }
-        Some(line_section(
-            kernel,
-            kernel.lines.iter().find(|code| code.line == line)?,
-        ))
+        let code = kernel.lines.iter().find(|code| code.line == line)?;
+        Some(line_section(snapshot, kernel, code))
     };
     let here = by_kernel(report)
         .into_iter()
         .filter(|targets| targets[0].holds_line(line));
-    let sections: Vec<String> = here.filter_map(section).take(MOST_KERNELS).collect();
+    let mut sections: Vec<String> = here.filter_map(section).take(MOST_KERNELS).collect();
+    if sections.is_empty() {
+        let of_inlined = |targets: Vec<Kernel>| {
+            let instructions = *inlined::own_lines(targets[0]).get(&line)?;
+            let code = CompiledLine {
+                line,
+                instructions,
+                live_vgprs: None,
+            };
+            Some(line_section(snapshot, targets[0], &code))
+        };
+        sections.extend(by_kernel(report).into_iter().find_map(of_inlined));
+    }
     (!sections.is_empty()).then(|| Hover {
         range: snapshot.text.trimmed_range(line),
         markdown: sections.join("\n\n---\n\n"),
@@ -200,22 +210,31 @@ fn origin(kernel: Kernel) -> String {
     parts.join(" · ")
 }
 
-fn line_section(kernel: Kernel, line: &CompiledLine) -> String {
-    let rows = kernel.usage.listing.functions().flat_map(|(_, rows)| rows);
-    let instructions: Vec<(Class, &str)> = rows
-        .filter(|row| row.line == Some(line.line))
+fn line_section(snapshot: &Snapshot, kernel: Kernel, line: &CompiledLine) -> String {
+    let listing = &kernel.usage.listing;
+    let instructions: Vec<(Class, &str)> = listing
+        .instructions()
+        .filter(|it| {
+            it.line == Some(line.line) || listing.inlined_lines(it).any(|it| it == line.line)
+        })
         .filter_map(|row| Some((row.class?, row.text)))
         .collect();
     let mut parts = vec![format!(
         "**{}** in {} on {}: {}.",
         match kernel.usage.vendor {
-            Vendor::Nvidia => counted(line.instructions, "PTX instruction"),
-            _ => counted(line.instructions, "instruction"),
+            Vendor::Nvidia => counted(instructions.len(), "PTX instruction"),
+            _ => counted(instructions.len(), "instruction"),
         },
         code(&kernel.name),
         escape(&kernel.target),
         classes(kernel, &instructions)
     )];
+    parts.extend(inlined::breakdown(
+        kernel,
+        line.line,
+        &snapshot.text,
+        &*snapshot.files,
+    ));
     parts.extend(live_registers(kernel, line));
     parts.extend(state_remark(kernel));
     let mut shown: Vec<&str> = instructions

@@ -44,6 +44,9 @@ fn listing(kernel: Kernel, lines: &Text) -> Result<String, String> {
         kernel.name, kernel.target, kernel.compilation.compiler
     );
     text += &format!("{comment} {}\n", summary(kernel));
+    if kernel.freshness.is_stale() {
+        text += &format!("{comment} STALE: this code is from an older text.\n");
+    }
     for (name, rows) in kernel.usage.listing.functions() {
         text += &format!("\n{name}:\n");
         let mut shown = None;

@@ -3,6 +3,7 @@
 mod actions;
 mod hints;
 mod hover;
+mod inlined;
 mod isa;
 mod unroll;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use tower_lsp_server::ls_types::Uri;
 
-use super::input::Input;
+use super::input::{Cause, Input};
 use super::text::{Buffers, Text};
 use crate::analysis::{
     Analyzer, Job, Language, Options, Outcome, Report, Snapshot, Urgency, Watch,
@@ -155,6 +155,20 @@ impl Analyst {
         }
         if let Some((revision, text)) = &round.input.saved
             && *revision > self.revision
+        {
+            self.analyzer.saved(&self.snapshot(round, text));
+        }
+        // An editor that loads a changed file again reports an edit, and no save.
+        let Input {
+            text,
+            real_path,
+            revision,
+            last_cause,
+            ..
+        } = &round.input;
+        if *revision > self.revision
+            && *last_cause == Cause::Edited
+            && real_path.as_ref().is_some_and(|it| text.is_on_disk(it))
         {
             self.analyzer.saved(&self.snapshot(round, text));
         }

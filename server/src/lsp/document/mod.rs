@@ -2,6 +2,7 @@
 //! text, runs its jobs and publishes its diagnostics.
 
 mod analysis;
+mod config_marks;
 mod input;
 mod jobs;
 mod lanes;

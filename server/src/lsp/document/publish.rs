@@ -28,7 +28,18 @@ struct Status {
     busy: bool,
     /// What is missing, when `doctor --install` can get it.
     missing_toolchain: Option<String>,
+    wrong_tool: Option<WrongTool>,
     includes: Vec<String>,
+    /// It changes with the text and with all else that the figures depend on, so that a plugin
+    /// knows when to refresh its views.
+    revision: u64,
+}
+
+/// A setting under `tools` that names no such tool.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct WrongTool {
+    setting: String,
+    message: String,
 }
 
 impl Notification for Status {
@@ -41,7 +52,19 @@ impl Status {
         let report = &analysis.report;
         let missing = (report.findings.iter()).find(|it| it.remedy() == Some(Remedy::Install));
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let wrong_tool = report
+            .findings
+            .iter()
+            .find_map(|finding| match finding.remedy()? {
+                Remedy::ToolSetting(name) => Some(WrongTool {
+                    setting: format!("tools.{name}"),
+                    message: wording::diagnostic(finding).message,
+                }),
+                Remedy::Install => None,
+            });
         Status {
+            wrong_tool,
+            revision: analysis.revision,
             uri: analysis.uri.clone(),
             targets: report.targets.clone(),
             busy: analysis.awaits_hints,
@@ -68,6 +91,8 @@ pub(super) async fn run(
             sent_status = Some(status.clone());
             editor.client.send_notification::<Status>(status).await;
         }
+        let problems = &analysis.snapshot.problems;
+        shared.config_marks.update(editor, &uri, problems).await;
         let version = Some(analysis.version);
         // An unchanged list goes out once for each version, when its jobs have confirmed it.
         let confirms = !analysis.awaits_jobs && settled_version != version;
@@ -88,6 +113,7 @@ pub(super) async fn run(
         }
     }
     if !shared.is_open(&uri) && !shared.is_shut_down() {
+        shared.config_marks.update(editor, &uri, &[]).await;
         (editor.client.publish_diagnostics(uri, Vec::new(), None)).await;
     }
 }

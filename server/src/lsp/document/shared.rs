@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use tower_lsp_server::ls_types::Uri;
 
 use super::analysis::Analyze;
+use super::config_marks::ConfigMarks;
 use super::input::Input;
 use super::lanes::Lanes;
 use super::text::Buffers;
@@ -20,6 +21,7 @@ pub(in crate::lsp) struct Shared {
     pub analyze: Analyze,
     pub lanes: Lanes,
     pub settings: EditorSettings,
+    pub(super) config_marks: ConfigMarks,
     editor: OnceLock<Editor>,
     /// The latest input of each open document.
     inputs: DashMap<Key, watch::Receiver<Input>>,
@@ -32,6 +34,7 @@ impl Shared {
             analyze,
             lanes: Lanes::default(),
             settings: EditorSettings::new(layers),
+            config_marks: ConfigMarks::default(),
             editor: OnceLock::new(),
             inputs: DashMap::new(),
             shut_down: AtomicBool::new(false),

@@ -65,6 +65,19 @@ impl Text {
         self.whole.get_or_init(join).clone()
     }
 
+    /// Whether the file holds just this text, as after the editor has loaded it again. The length
+    /// is compared first, so that typing does not read the file.
+    pub fn is_on_disk(&self, path: &Path) -> bool {
+        let (length, mark) = (
+            self.rope.len_bytes() as u64,
+            BYTE_ORDER_MARK.len_utf8() as u64,
+        );
+        let could_be =
+            |size| size == length || size == length + mark || size == self.rope.len_chars() as u64;
+        path.metadata().is_ok_and(|file| could_be(file.len()))
+            && Disk.read(path).is_ok_and(|saved| saved == self.whole())
+    }
+
     fn differs_from_disk(&self, path: &Path) -> bool {
         let compare = || !Disk.read(path).is_ok_and(|saved| saved == self.whole());
         *self.differs_from_disk.get_or_init(compare)
