@@ -9,11 +9,6 @@ use super::wording::rounded;
 use crate::asm::work::Work;
 use crate::cpu::Cycles;
 
-/// The cells of a column, such as `0.25`, take this many characters.
-const CELL_WIDTH: usize = 4;
-/// And this many stand between two columns.
-const GAP: usize = 2;
-
 /// What a port mostly does in one loop. Columns stand in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -41,11 +36,15 @@ pub(crate) struct PortColumns {
     pub shown: Vec<PortColumn>,
     /// The least busy ones, for which there was no room.
     pub left_out: Vec<PortColumn>,
+    /// The characters that the shown columns take.
+    pub width: usize,
 }
 
 impl PortColumns {
-    /// As many columns as fit into `width` characters, and at least one.
-    pub fn of(found: Loop, width: usize) -> PortColumns {
+    /// As many columns as fit into `width` characters, and at least one. `width_of` gives what a
+    /// column takes, with its gap.
+    pub fn of(found: Loop, width: usize, width_of: fn(&PortColumn) -> usize) -> PortColumns {
+        let total_width = |columns: &[PortColumn]| columns.iter().map(width_of).sum::<usize>();
         let mut shown = one_for_each_port(found);
         if total_width(&shown) > width {
             shown = merged(shown, &found.code.core.ports);
@@ -54,19 +53,15 @@ impl PortColumns {
         while total_width(&shown) > width && shown.len() > 1 {
             let use_of = |&index: &usize| (shown[index].total * 100.0) as u64;
             let least = (0..shown.len()).min_by_key(|index| (use_of(index), Reverse(*index)));
-            left_out.insert(0, shown.remove(least.unwrap_or(0)));
+            left_out.push(shown.remove(least.unwrap_or(0)));
         }
-        PortColumns { shown, left_out }
+        left_out.reverse();
+        PortColumns {
+            width: total_width(&shown),
+            shown,
+            left_out,
+        }
     }
-
-    /// The characters that the shown columns take.
-    pub fn width(&self) -> usize {
-        total_width(&self.shown)
-    }
-}
-
-fn total_width(columns: &[PortColumn]) -> usize {
-    (columns.iter().map(|it| it.name.len().max(CELL_WIDTH) + GAP)).sum()
 }
 
 fn one_for_each_port(found: Loop) -> Vec<PortColumn> {

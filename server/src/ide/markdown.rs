@@ -48,7 +48,15 @@ pub(crate) fn prose(text: &str) -> String {
 
 /// Aligned columns in a code block, which every editor shows alike. The first row is the header.
 pub(crate) fn table(rows: &[Vec<String>]) -> String {
-    let mut table = Table::aligned_left();
+    filled(Table::aligned_left(), rows)
+}
+
+/// With one blank between its columns.
+pub(crate) fn tight_table(rows: &[Vec<String>]) -> String {
+    filled(Table::aligned_left().tight(), rows)
+}
+
+fn filled(mut table: Table, rows: &[Vec<String>]) -> String {
     rows.iter().for_each(|row| table.row(row));
     block("text", &table.to_string())
 }

@@ -11,7 +11,7 @@ use crate::source::Line;
 /// The panel's cells are narrower than text, so a half-width editor holds about a dozen ports.
 const ROOM: Room = Room {
     rows: 400,
-    ports_width: 66,
+    ports_width: 52,
     instruction_width: 60,
 };
 

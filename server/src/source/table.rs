@@ -11,6 +11,7 @@ use unicode_width::UnicodeWidthStr;
 pub(crate) struct Table {
     rows: Vec<Vec<Cell>>,
     is_aligned_left: bool,
+    is_tight: bool,
 }
 
 #[derive(Clone)]
@@ -50,6 +51,14 @@ impl Table {
         }
     }
 
+    /// Puts one blank between columns, in place of two.
+    pub fn tight(self) -> Table {
+        Table {
+            is_tight: true,
+            ..self
+        }
+    }
+
     pub fn row(&mut self, cells: impl IntoIterator<Item: Into<Cell>>) {
         self.rows.push(cells.into_iter().map(Into::into).collect());
     }
@@ -81,6 +90,7 @@ impl fmt::Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let columns = self.rows.iter().map(Vec::len).max().unwrap_or(0);
         let layouts: Vec<_> = (0..columns).map(|column| self.layout(column)).collect();
+        let gap = if self.is_tight { 1 } else { 2 };
         for row in &self.rows {
             // Blanks wait for the next text, so that no line ends in them.
             let mut blanks = 0;
@@ -97,7 +107,7 @@ impl fmt::Display for Table {
                         " ".repeat(std::mem::take(&mut blanks))
                     )?;
                 }
-                blanks += if right { 2 } else { spare + 2 };
+                blanks += if right { gap } else { spare + gap };
             }
             writeln!(formatter)?;
         }

@@ -8,6 +8,7 @@ mod gate;
 mod mark;
 mod old_files;
 mod sweep;
+mod terminal;
 mod tools;
 
 use std::collections::HashMap;

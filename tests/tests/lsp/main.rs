@@ -7,6 +7,7 @@ mod kernels;
 mod load;
 mod protocol;
 mod surroundings;
+mod views;
 
 use kernel_lens_tests::Project;
 use kernel_lens_tests::lsp::{Builder, Hints, Session};

@@ -20,8 +20,10 @@ pub(super) fn port_table(found: Loop) -> String {
         .max()
         .unwrap_or(0)
         .clamp("instruction".len(), LEAST_INSTRUCTION_WIDTH);
-    let columns = PortColumns::of(found, WIDTH - FIXED_WIDTH - kept);
-    let instruction_width = (WIDTH - FIXED_WIDTH).saturating_sub(columns.width());
+    let columns = PortColumns::of(found, WIDTH - FIXED_WIDTH - kept, |column| {
+        column.name.len().max(figure(column.total).len()) + 2
+    });
+    let instruction_width = (WIDTH - FIXED_WIDTH).saturating_sub(columns.width);
     // In the chains, the last row is the total.
     let critical = latencies(found, Some(&cost.critical_path));
     let carried = latencies(found, found.telling_chains().next());

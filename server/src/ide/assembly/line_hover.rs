@@ -3,7 +3,7 @@
 use super::lines::{self, LineContents};
 use super::tables::{self, cut, header};
 use crate::analysis::assembly::{CostedCode, LineCost};
-use crate::analysis::wording::{self, counted, loops, numbers};
+use crate::analysis::wording::{self, counted, loops, names, numbers};
 use crate::analysis::{Report, UnitKind};
 use crate::cpu::{Bound, Cycles, InstructionCost};
 use crate::ide::markdown::{self, escape};
@@ -33,7 +33,10 @@ pub(super) fn markdown(report: &Report, line: &LineContents) -> Option<String> {
 
 fn one_instruction(code: &CostedCode, index: usize, joint: &LineCost) -> Vec<String> {
     let costed = &code.instructions[index].costed;
-    let text = markdown::code(&tables::cell(&code.instructions[index]));
+    let text = markdown::code(&names::instruction(
+        &code.instructions[index],
+        tables::HOVER_WIDTH,
+    ));
     let title = format!("{text} on {}", code.core.name);
     let cost = match &costed.cost {
         Ok(cost) => cost,

@@ -62,15 +62,15 @@ impl Room {
     /// The line's number and its mark take the rest of a hover's width.
     pub const HOVER: Room = Room {
         rows: 32,
-        ports_width: HOVER_WIDTH - 30,
-        instruction_width: 24,
+        ports_width: HOVER_WIDTH - 28,
+        instruction_width: 22,
     };
 }
 
 impl PortTable {
     pub fn of(found: Loop, room: Room) -> PortTable {
-        let columns = PortColumns::of(found, room.ports_width);
-        let width = room.instruction_width + room.ports_width.saturating_sub(columns.width());
+        let columns = PortColumns::of(found, room.ports_width, column_width);
+        let width = room.instruction_width + room.ports_width.saturating_sub(columns.width);
         let port = |column: &PortColumn| Port {
             name: column.name.clone(),
             kind: column.kind,
@@ -97,10 +97,6 @@ impl PortTable {
     }
 
     pub(super) fn markdown(&self) -> String {
-        let cell = |&cycles: &Cycles| match cycles > 0.0 {
-            true => numbers::cycles(cycles),
-            false => "·".to_owned(),
-        };
         let marks = [
             (Note::Carried, "*", "carried"),
             (Note::Fused, "+", "fused"),
@@ -133,15 +129,29 @@ impl PortTable {
             .iter()
             .filter(|it| self.rows.iter().any(|row| row.note == it.0));
         let legend = String::from_iter(used.map(|(_, mark, word)| format!("; `{mark}` is {word}")));
-        let table = markdown::table(&rows);
+        let table = markdown::tight_table(&rows);
         let mut markdown = format!("**Ports**, in cycles per iteration{legend}\n\n{table}");
         if !self.other_ports.is_empty() {
-            let total = |port: &Port| format!("{} {}", port.name, cell(&port.total));
+            let total = |port: &Port| format!("{} {}", port.name, numbers::cycles(port.total));
             let totals: Vec<String> = self.other_ports.iter().map(total).collect();
             markdown += &format!("\n\nOther ports: {}.", markdown::escape(&totals.join(", ")));
         }
         markdown
     }
+}
+
+/// Without the zero of `0.25`, so that more ports fit.
+fn cell(&cycles: &Cycles) -> String {
+    match cycles > 0.0 {
+        true => numbers::cycles(cycles).trim_start_matches('0').to_owned(),
+        false => "·".to_owned(),
+    }
+}
+
+fn column_width(column: &PortColumn) -> usize {
+    let cells = column.cycles.iter().chain([&column.total]);
+    let widths = cells.map(|cycles| cell(cycles).chars().count());
+    widths.fold(column.name.len(), usize::max) + 1
 }
 
 /// The places in the body that bear most on the loop's limit, in program order.

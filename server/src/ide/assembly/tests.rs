@@ -144,7 +144,11 @@ fn a_borrowed_model_marks_every_figure() {
     );
     assert!(sample.annotated().contains("cascadelake as skylake-avx512"));
     for line in [".L3:", "addq"] {
-        assert!(sample.hover(line).contains("Borrowed model"));
+        let hover = sample.hover(line);
+        assert!(
+            hover.contains("Borrowed model") && !hover.contains('\\'),
+            "{hover}"
+        );
     }
 }
 
@@ -158,7 +162,7 @@ fn stale_figures_say_so() {
         }
     }
     let hints = sample.hints();
-    assert_eq!(hints.len(), 8);
+    assert_eq!(hints.len(), 6);
     assert!(hints.iter().all(|hint| hint.label.ends_with(" (stale)")));
     assert!(sample.hover(".L3:").starts_with("*Stale"));
 }
@@ -176,14 +180,14 @@ fn a_huge_loop_shows_the_lines_that_limit_it() {
 }
 
 #[test]
-fn a_core_with_many_ports_has_columns_for_the_busiest() {
+fn a_core_with_many_ports_has_a_table_that_fits_a_narrow_hover() {
     let text = DOT.replace(
         "    addq",
         "    vmovupd %ymm0, (%rcx)\n    vaddpd %ymm1, %ymm1, %ymm2\n    addq",
     );
     let hover = Sample::new("znver3", &text).hover(".L3:");
-    let header = hover.lines().find(|row| row.starts_with("line ")).unwrap();
-    assert_eq!(header.split_whitespace().count(), 1 + 8, "{hover}");
+    let mut tables = hover.split("```").skip(1).step_by(2).flat_map(str::lines);
+    assert!(tables.all(|row| row.chars().count() <= 58), "{hover}");
     assert!(hover.contains("Other ports: "), "{hover}");
 }
 
