@@ -17,6 +17,16 @@ pub fn analyze<File: DeserializeOwned>(arguments: &[OsString]) -> Result<Vec<Fil
     parsed.collect()
 }
 
+/// The times that `sweep --tries` would meet, in order, in a space whose times are all known. Each
+/// row has a combination's values, and its time unless it fails.
+pub fn replay_search(
+    rows: &[(Vec<String>, Option<f64>)],
+    tries: usize,
+    seed: u64,
+) -> Vec<Option<f64>> {
+    crate::analysis::sweep::replay(rows, tries, seed)
+}
+
 /// The clang that `analyze` compiles with.
 pub fn clang() -> Result<PathBuf> {
     find(Tool::Clang)

@@ -15,6 +15,7 @@ mod fuzzing;
 mod gpu;
 mod ide;
 mod lsp;
+mod measure;
 mod project;
 mod source;
 mod toolchain;

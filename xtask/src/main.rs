@@ -6,6 +6,7 @@ mod bench;
 mod coverage;
 mod kernels;
 mod models;
+mod search;
 mod time;
 mod x86;
 
@@ -29,6 +30,8 @@ enum Task {
     Kernels(kernels::Arguments),
     /// Measure how much real assembly resolves, and check macro expansion against llvm-mc.
     Coverage(coverage::Arguments),
+    /// Replay the search of `sweep --tries` on measured times, beside random search.
+    Search(search::Arguments),
 }
 
 fn main() -> Result<()> {
@@ -38,6 +41,7 @@ fn main() -> Result<()> {
         Task::Time(arguments) => time::run(&arguments),
         Task::Models(arguments) => models::run(&arguments),
         Task::Kernels(arguments) => kernels::run(&arguments),
+        Task::Search(arguments) => search::run(&arguments),
         Task::Coverage(arguments) => coverage::run(&arguments),
     }
 }

@@ -9,12 +9,15 @@ import { Server } from "./server";
 import { showStatusItem } from "./statusItem";
 import { TextViews } from "./textViews";
 import { installToolchain, offerToolSetting, offerToolchain } from "./toolchain";
+import { TuningPanel } from "./tuning/panel";
+import { TIME_COMMAND, TUNE_COMMAND } from "./tuning/protocol";
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const textViews = new TextViews(context);
-  const server = (running = new Server(context, textViews));
+  const tuning = new TuningPanel(context);
+  const server = (running = new Server(context, textViews, tuning));
   const report = new ReportPanel(context, server);
   const isa = new IsaView(context, server, textViews);
   refreshOutline(context, server);
@@ -26,6 +29,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: Record<string, () => unknown> = {
     showReport: () => onActiveFile(server, (_, editor) => report.show(editor)),
     showIsa: () => onActiveFile(server, (client, editor) => isa.show(client, editor)),
+    timeKernel: () => onActiveFile(server, tuning.atCursor(TIME_COMMAND)),
+    tune: () => onActiveFile(server, tuning.atCursor(TUNE_COMMAND)),
     insertMarkers: () => onActiveFile(server, insertMarkers),
     removeMarkers: () => onActiveFile(server, removeMarkers),
     selectTarget: () => onActiveFile(server, selectTarget(context, server)),

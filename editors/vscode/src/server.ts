@@ -16,6 +16,8 @@ import { forgetPicks, picks } from "./picks";
 import { type Status, statusNotification } from "./protocol";
 import { SECTION, otherSettings, programSettings, serverPath } from "./settings";
 import type { TextViews } from "./textViews";
+import type { TuningPanel } from "./tuning/panel";
+import { type Place, TIME_COMMAND, TUNE_COMMAND } from "./tuning/protocol";
 
 /** Files are chosen by name too, as another extension may have given them its own language. */
 const ANALYSED = [
@@ -57,6 +59,7 @@ export class Server implements vscode.Disposable {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly textViews: TextViews,
+    private readonly tuning: TuningPanel,
   ) {
     context.subscriptions.push(
       vscode.workspace.onDidOpenTextDocument((document) => {
@@ -152,6 +155,11 @@ export class Server implements vscode.Disposable {
           return hints;
         },
         executeCommand: async (command, parameters, next) => {
+          const running = await this.started;
+          if (running && [TIME_COMMAND, TUNE_COMMAND].includes(command)) {
+            await this.tuning.run(running, command, parameters[0] as Place);
+            return;
+          }
           const table: unknown = await next(command, parameters);
           if (typeof table === "string") await this.textViews.show("Sweep.txt", table);
         },

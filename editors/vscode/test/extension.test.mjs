@@ -64,6 +64,7 @@ before(async () => {
     files: {
       "chain.s": "chain:\n.L1:\n\timulq $(1<<3), %rax, %rax\n\tdecq %rdi\n\tjne .L1\n\tret\n",
       "tile.cl": TILE,
+      "tunable.cl": fs.readFileSync(`${repository}/fixtures/kernels/tunable.cl`, "utf8"),
       "spill.cl": fs.readFileSync(`${repository}/fixtures/kernels/spill.cl`, "utf8"),
       planted: `#!/bin/sh\ntouch "$0.ran"\n`,
       ".vscode/settings.json": {
@@ -147,6 +148,17 @@ step("a sweep opens its table", async () => {
   await editor.goTo("#define");
   await codeAction("Sweep SIZE");
   await editor.expect(editor.page.locator('[data-uri$="Sweep.txt"] .view-line'), /SIZE.*640/s);
+});
+
+step("tuning fills a panel, can be cancelled, and applies the fastest", async () => {
+  await editor.command("View: Close All Editors");
+  await editor.open("tunable.cl");
+  await editor.goTo("__kernel");
+  await codeAction("Tune");
+  await editor.expect(editor.report.locator("body"), /3 of 4.*The fastest 2.*wrong result/s);
+  await editor.report.getByRole("link", { name: "Cancel" }).click();
+  await editor.report.getByRole("link", { name: /Apply STEP=[12]/ }).click();
+  await editor.expect(allLines(), /#define STEP [12]/);
 });
 
 step("a spill is among the problems", async (page) => {

@@ -27,7 +27,7 @@ mod tests;
 pub(crate) use alignment::Alignment;
 pub(crate) use backend::{Backend, Build};
 pub(crate) use choice::backend;
-pub(crate) use includes::{Dependencies, IncludeLines, Surroundings};
+pub(crate) use includes::{Dependencies, IncludeLines, Included, Surroundings};
 pub(crate) use input::Input;
 pub(crate) use message::Message;
 pub(crate) use program::Program;

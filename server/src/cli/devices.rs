@@ -1,4 +1,4 @@
-//! `devices`: the OpenCL platforms and devices of this machine.
+//! `devices`: the OpenCL and CUDA devices of this machine.
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
@@ -6,8 +6,9 @@ use serde_json::json;
 use super::Status;
 use super::output::{self, ListFormat};
 use crate::build::driver::{self, DeviceInfo, PlatformInfo};
+use crate::measure::kernels::{self, Device};
 use crate::source::Table;
-use crate::toolchain::RunError;
+use crate::toolchain::{Cancel, RunError};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -20,9 +21,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         output::log(format!("{error:#}"));
         Vec::new()
     });
+    // Most machines have no CUDA, which is worth no message.
+    let cuda = kernels::cuda_devices(&Cancel::default()).unwrap_or_default();
     output::print(match arguments.format {
-        ListFormat::Text => text(&platforms),
-        ListFormat::Json => format!("{:#}\n", json(&platforms)),
+        ListFormat::Text => text(&platforms) + &cuda_text(&cuda),
+        ListFormat::Json => format!("{:#}\n", json(&platforms, &cuda)),
     })?;
     Ok(Status::Done)
 }
@@ -30,6 +33,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 /// The process in which a driver runs.
 pub(super) fn run_driver() -> Result<Status> {
     driver::answer().context("this command is for kernel-lens's own use")?;
+    Ok(Status::Done)
+}
+
+/// The process in which kernels run.
+pub(super) fn run_kernels() -> Result<Status> {
+    kernels::serve().context("this command is for kernel-lens's own use")?;
     Ok(Status::Done)
 }
 
@@ -60,7 +69,7 @@ fn targets(platforms: &[PlatformInfo]) -> impl Iterator<Item = (String, usize, &
     })
 }
 
-fn json(platforms: &[PlatformInfo]) -> serde_json::Value {
+fn json(platforms: &[PlatformInfo], cuda: &[Device]) -> serde_json::Value {
     let mut list = json!(platforms);
     let mut counts = vec![0; platforms.len()];
     for (number, (target, platform, _)) in targets(platforms).enumerate() {
@@ -68,7 +77,20 @@ fn json(platforms: &[PlatformInfo]) -> serde_json::Value {
         (device["number"], device["target"]) = (number.into(), target.into());
         counts[platform] += 1;
     }
-    json!({"version": 1, "platforms": list})
+    let entry = |device: &Device| json!({"target": device.address.to_string(), "name": device.name, "architecture": device.target});
+    json!({"version": 1, "platforms": list, "cuda": Vec::from_iter(cuda.iter().map(entry))})
+}
+
+fn cuda_text(devices: &[Device]) -> String {
+    let line = |Device {
+                    address,
+                    name,
+                    target,
+                    ..
+                }: &Device| {
+        format!("\nCUDA device for `sweep --time --gpu {address}`: {name} ({target})\n")
+    };
+    devices.iter().map(line).collect()
 }
 
 fn text(platforms: &[PlatformInfo]) -> String {

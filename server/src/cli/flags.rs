@@ -61,6 +61,13 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl SettingFlags {
+    /// Takes the names `cuda:N` out of `--gpu`. They are devices to run on, and no targets.
+    pub fn take_cuda_devices(&mut self) -> Vec<String> {
+        let is_device =
+            |name: &mut String| crate::measure::kernels::Address::of_cuda(name).is_some();
+        self.gpu.extract_if(.., is_device).collect()
+    }
+
     /// The flags that were given, by their keys in `kernel-lens.toml`.
     pub fn entries(&self) -> Result<Vec<(String, Value)>> {
         let mut gpus = self.gpu.clone();

@@ -3,15 +3,21 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::sweep::plan;
+use super::inputs;
 use super::sweep::saved::Saved;
+use super::sweep::t1;
+use crate::analysis::Options;
 use crate::analysis::Unit;
 use crate::analysis::baseline::{Baseline, CheckedFile, Comparison, Origins};
-use crate::analysis::sweep::{self, Axis, MOST_BUILDS};
+use crate::analysis::sweep::{Axis, MOST_BUILDS, Plan};
 use crate::config::{self, Layers, Tools};
 use crate::source::Severity;
 
-const SEEDS: [&str; 7] = [
+const SEEDS: [&str; 8] = [
+    r#"{"ConfigurationSpace": {"TuningParameters": [{"Name": "N", "Values": "range(1, 9)"}]},
+        "KernelSpecification": {"Language": "OpenCL", "KernelName": "k", "KernelFile": "k.cl",
+        "ProblemSize": [64], "GridDivX": ["N"], "LocalSize": {"X": "N"}, "Arguments": [
+        {"Type": "float", "MemoryType": "Vector", "Size": "max(N) * ProblemSize[0]"}]}}"#,
     "version = 1\ngpu = ['gfx90a', 'opencl:0:0']\ndefines = { TILE = 16, FAST = true }\n\
      flags = ['-O2', '-I inc', '-include a.h']\ntools.clang = './cc'\n[hints]\nloops = false\n\
      [[overrides]]\nfiles = ['src/*.{cl,cu}']\nmax-vgprs = 64\nlocal-bytes = { gemm = 1024 }\n",
@@ -21,7 +27,7 @@ const SEEDS: [&str; 7] = [
     r#"{"kernelLens": {"cpu": "zen3", "hints": {"kernelLines": false}, "tools.ptxas": "/x",
         "includes": ["${workspaceFolder}/inc"], "flags": ["-B."], "waveSize": 64}}"#,
     "version = 1\nfile = '../k.cl'\nlabel = 'a'\ndefines = ['N=4-64:x2,7', 'T=float']\n\
-     options = ['', '-O1']\n[settings]\ngpu = ['gfx90a']\nincludes = 'inc'\n",
+     where = ['N % 4 == 0']\nargs = ['a=random(N*2) as float', 'n=1,2']\noptions = ['', '-O1']\n[settings]\ngpu = ['gfx90a']\nincludes = 'inc'\n",
     "N=16, 4-64:x2, -32-256:+32, 1e-3",
     r#"{"version": 1, "files": {"a.s": [
         {"name": "f", "label": ".L2", "signature": "2*add jne", "target": "znver3",
@@ -36,6 +42,9 @@ fn fuzz_settings() {
         config::tests::assert_harmless(text);
         as_range(text);
         as_sweep_file(text);
+        if let Ok((saved, _)) = t1::parse(text, Path::new("/nowhere/k.json")) {
+            as_sweep(saved, &Layers::default());
+        }
         as_baseline(text);
     });
 }
@@ -56,10 +65,21 @@ fn as_sweep_file(text: &str) {
     };
     let settings = layers.resolve_without_file().settings;
     assert_eq!(settings.tools, Tools::default());
-    let axes = plan::axes(&saved.defines).unwrap_or_default();
-    if let Ok(all) = sweep::combinations(&axes, &saved.options, &settings.gpu) {
-        assert!((1..=MOST_BUILDS).contains(&all.len()));
-        assert!(all.iter().all(|one| one.defines.len() == axes.len()));
+    as_sweep(saved, &layers);
+}
+
+fn as_sweep(saved: Saved, layers: &Layers) {
+    let text = "#define N 4\n// kernel-lens sweep: --local N\nkernel void k(int n) {}".into();
+    let snapshot = inputs::snapshot(
+        Path::new("/nowhere/k.cl"),
+        &text,
+        layers,
+        &Options::default(),
+    );
+    let snapshots = vec![(String::new(), snapshot.unwrap())];
+    let plan = Plan::new(saved.description, snapshots, Vec::new(), false);
+    if let Ok(selection) = plan.and_then(|plan| plan.select(None)) {
+        assert!((1..=MOST_BUILDS).contains(&selection.points.len()));
     }
 }
 

@@ -48,16 +48,18 @@ enum Command {
     Analyze(analyze::Arguments),
     /// Fail on broken budgets, and on regressions from a baseline
     Check(check::Arguments),
-    /// Compile every combination of macro values, build options and GPUs
+    /// Compile or time every combination of macro values, build options and GPUs
     Sweep(sweep::Arguments),
     /// Insert or remove markers around an assembly loop
     Mark(mark::Arguments),
     /// List the CPUs and GPUs that can be analysed for
     Targets(targets::Arguments),
-    /// List the OpenCL platforms and devices of this machine
+    /// List the OpenCL and CUDA devices of this machine
     Devices(devices::Arguments),
     #[command(name = crate::build::driver::CHILD_COMMAND, hide = true)]
     Driver,
+    #[command(name = crate::measure::kernels::CHILD_COMMAND, hide = true)]
+    KernelRunner,
     /// Import a CPU model, or look an instruction up in one
     #[command(subcommand)]
     Model(model::Arguments),
@@ -91,11 +93,12 @@ pub fn run() -> ExitCode {
         Command::Lsp { .. } => return crate::lsp::serve(Layers::load()),
         Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
-        Command::Sweep(arguments) => sweep::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(arguments),
         Command::Mark(arguments) => mark::run(&arguments),
         Command::Targets(arguments) => targets::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Driver => devices::run_driver(),
+        Command::KernelRunner => devices::run_kernels(),
         Command::Model(arguments) => model::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Completions(arguments) => manual::completions(&arguments, Cli::command()),

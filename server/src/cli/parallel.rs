@@ -19,6 +19,11 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
+    pub fn count(&self) -> usize {
+        let cores = || std::thread::available_parallelism().ok();
+        self.jobs.or_else(cores).map_or(1, NonZeroUsize::get)
+    }
+
     /// Hands each item's result to `take`, in the items' order.
     pub fn in_order<Item: Sync, Done: Send>(
         &self,
@@ -47,10 +52,7 @@ impl Jobs {
         if let [only] = items {
             return take(0, work(only));
         }
-        let threads = self
-            .jobs
-            .or_else(|| std::thread::available_parallelism().ok());
-        let threads = threads.map_or(1, NonZeroUsize::get).min(items.len());
+        let threads = self.count().min(items.len());
         crate::toolchain::set_most_at_once(threads);
         let bar = progress_bar(items.len());
         let next = AtomicUsize::new(0);
@@ -81,7 +83,7 @@ impl Jobs {
 }
 
 /// Draws only when standard error is a terminal.
-fn progress_bar(length: usize) -> ProgressBar {
+pub(super) fn progress_bar(length: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left");
     let bar = ProgressBar::new(length as u64).with_style(style.expect("the template is valid"));
     bar.tick();

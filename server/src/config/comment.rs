@@ -20,7 +20,7 @@ pub(super) fn apply(text: &Text, folder: &Path, resolved: &mut Resolved) {
     };
     let mut entries = Vec::new();
     let mut bytes = 0;
-    for (line, content) in comments(text) {
+    for (line, content) in tagged_comments(text, &TAGS) {
         bytes += TAGS[0].len() + content.len();
         if bytes > MOST_BYTES {
             let complaint = format!(
@@ -61,13 +61,17 @@ pub(super) fn apply(text: &Text, folder: &Path, resolved: &mut Resolved) {
 
 /// A comment below this line wins over all others.
 pub(crate) fn last_line(text: &Text) -> Option<Line> {
-    comments(text).last().map(|(line, _)| line)
+    tagged_comments(text, &TAGS).last().map(|(line, _)| line)
 }
 
-/// The line of each comment that starts with the tag, and what follows the tag.
-fn comments(text: &Text) -> impl Iterator<Item = (Line, &str)> {
+/// The line of each comment that starts with a tag, and what follows it. The tags have one length.
+pub(crate) fn tagged_comments<'a>(
+    text: &'a Text,
+    tags: &[&str],
+) -> impl Iterator<Item = (Line, &'a str)> + use<'a> {
+    let length = tags[0].len();
     let bytes = text.as_bytes();
-    let mut tags: Vec<usize> = TAGS
+    let mut tags: Vec<usize> = tags
         .iter()
         .flat_map(|tag| memmem::find_iter(bytes, tag))
         .collect();
@@ -78,7 +82,7 @@ fn comments(text: &Text) -> impl Iterator<Item = (Line, &str)> {
         let line = text.position(tag).line;
         read_to = memchr::memchr(b'\n', &bytes[tag..]).map_or(text.len(), |end| tag + end);
         let before = passed.rsplit('\n').next()?;
-        let content = &text[tag + TAGS[0].len()..read_to];
+        let content = &text[tag + length..read_to];
         opens_comment(before).then(|| (line, content.split("*/").next().unwrap_or(content)))
     })
 }

@@ -25,6 +25,7 @@ mod value;
 pub(crate) use choices::{Compiler, Dialect, Isa};
 pub(crate) use command::CompileCommand;
 pub(crate) use comment::last_line as last_settings_line;
+pub(crate) use comment::tagged_comments;
 pub(crate) use flags::takes_value;
 pub(crate) use keys::{combine, holds_paths, names_tool, nearest, tool_settings};
 pub(crate) use layers::Layers;

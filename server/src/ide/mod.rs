@@ -8,6 +8,7 @@ pub(crate) mod markers;
 mod panel;
 mod symbols;
 mod targets;
+pub(crate) mod tuning;
 
 use std::ops::RangeInclusive;
 

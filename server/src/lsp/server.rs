@@ -12,7 +12,7 @@ use super::capabilities::Capabilities;
 use super::document::Analyze;
 use super::editor::Editor;
 use super::features::text_files::TextFiles;
-use super::features::{self, actions, sweep};
+use super::features::{self, actions, sweep, tuning};
 use super::workspace::Workspace;
 use crate::config::Layers;
 
@@ -147,6 +147,12 @@ impl LanguageServer for Server {
                     .await?
                     .into(),
             )),
+            command @ (tuning::TIME | tuning::TUNE) => {
+                tuning::run(workspace, &self.text_files, command, arguments)
+                    .await
+                    .map(Some)
+            }
+            tuning::APPLY => tuning::apply(workspace, arguments).await.map(|()| None),
             actions::COMMAND => actions::apply(workspace, arguments).await.map(|()| None),
             other => Err(Error::invalid_params(format!(
                 "there is no command {other}"
@@ -166,7 +172,8 @@ fn capabilities(editor: &Capabilities) -> ServerCapabilities {
         resolve_provider: Some(true),
         ..InlayHintOptions::default()
     });
-    let mut commands = vec![sweep::COMMAND.into()];
+    let mut commands =
+        Vec::from([sweep::COMMAND, tuning::TIME, tuning::TUNE, tuning::APPLY].map(String::from));
     let actions = if editor.takes_action_literals {
         CodeActionProviderCapability::Options(CodeActionOptions {
             code_action_kinds: Some(actions::KINDS.to_vec()),

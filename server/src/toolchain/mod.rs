@@ -1,6 +1,7 @@
 //! Finding outside programs, and the one way to run them.
 
 mod cancel;
+mod conversation;
 mod find;
 mod folder;
 mod limits;
@@ -14,6 +15,7 @@ mod stamp;
 mod tests;
 
 pub(crate) use cancel::{Cancel, set_most_at_once};
+pub(crate) use conversation::{Conversation, Silence, parent_channel};
 pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, choice_of, find};
 pub(crate) use folder::link;
 pub(crate) use places::{installed_toolchain, on_path};

@@ -40,7 +40,7 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 pub(crate) struct Run {
     folder: Folder,
     environment: Vec<(OsString, OsString)>,
-    cancel: Cancel,
+    pub(super) cancel: Cancel,
     pub(super) limits: Limits,
 }
 
@@ -63,9 +63,9 @@ pub(crate) enum RunError {
 }
 
 /// Files, not pipes: a tool never blocks on them, and no stray child of its can hold one open.
-struct Streams {
-    stdout: File,
-    stderr: File,
+pub(super) struct Streams {
+    pub stdout: File,
+    pub stderr: File,
 }
 
 impl Run {
@@ -145,7 +145,7 @@ impl Run {
         }
     }
 
-    fn command(&self, program: &Path, streams: &Streams) -> io::Result<Command> {
+    pub(super) fn command(&self, program: &Path, streams: &Streams) -> io::Result<Command> {
         let mut command = Command::new(program);
         for name in OPTION_VARIABLES {
             command.env_remove(name);
@@ -209,7 +209,7 @@ impl Streams {
     }
 }
 
-fn content(mut file: &File) -> io::Result<Vec<u8>> {
+pub(super) fn content(mut file: &File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;

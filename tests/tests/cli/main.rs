@@ -10,6 +10,7 @@ mod old_files;
 mod sweep;
 mod terminal;
 mod tools;
+mod tuning;
 
 use std::collections::HashMap;
 use std::os::unix::fs::PermissionsExt;

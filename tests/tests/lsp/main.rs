@@ -7,6 +7,7 @@ mod kernels;
 mod load;
 mod protocol;
 mod surroundings;
+mod tuning;
 mod views;
 
 use kernel_lens_tests::Project;

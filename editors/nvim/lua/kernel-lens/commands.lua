@@ -3,6 +3,7 @@ local follow = require('kernel-lens.follow')
 local hints = require('kernel-lens.hints')
 local report = require('kernel-lens.report')
 local server = require('kernel-lens.server')
+local tuning = require('kernel-lens.tuning')
 local view = require('kernel-lens.view')
 
 local M = {}
@@ -111,6 +112,15 @@ local function install()
   })
 end
 
+---@param command string
+---@return fun()
+local function run_kernel(command)
+  return function()
+    local place = { uri = vim.uri_from_bufnr(0), line = vim.fn.line('.') - 1 }
+    tuning.run(assert(server.client()), command, place)
+  end
+end
+
 ---@class kernel_lens.Subcommand
 ---@field run fun(arguments: string[], call: kernel_lens.Call)
 ---@field needs_file? boolean
@@ -168,6 +178,8 @@ local subcommands = {
       end)
     end,
   },
+  time = { needs_file = true, run = run_kernel(tuning.TIME) },
+  tune = { needs_file = true, run = run_kernel(tuning.TUNE) },
   hints = { run = hints.toggle },
   install = { run = install },
   restart = { run = server.restart },

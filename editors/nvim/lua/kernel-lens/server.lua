@@ -3,6 +3,7 @@ local filetypes = require('kernel-lens.filetypes')
 local follow = require('kernel-lens.follow')
 local hints = require('kernel-lens.hints')
 local status = require('kernel-lens.status')
+local tuning = require('kernel-lens.tuning')
 local view = require('kernel-lens.view')
 
 local M = {}
@@ -124,12 +125,15 @@ local function configuration(binary, buffer)
           follow.refresh(client, vim.uri_to_bufnr(received.uri))
         end
       end,
+      ['kernelLens/tuning'] = tuning.receive,
       ['workspace/inlayHint/refresh'] = function()
         hints.refresh()
         return vim.NIL
       end,
     },
     commands = {
+      [tuning.TIME] = tuning.on_action,
+      [tuning.TUNE] = tuning.on_action,
       ['kernel-lens.sweep'] = function(command)
         local parameters = { command = command.command, arguments = command.arguments }
         M.request('workspace/executeCommand', parameters, function(text)

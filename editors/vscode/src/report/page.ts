@@ -12,6 +12,10 @@ export function page(report: Report | undefined, revealCommand: string): string 
     ...(report?.kernels ?? []).map(kernelSection),
   ];
   const nothing = markup`<p class="quiet">No loop or kernel to report on in this file yet.</p>`;
+  return wholePage(sections.length > 0 ? sections : nothing);
+}
+
+export function wholePage(body: Html | Html[]): string {
   return markup`<!doctype html>
     <html lang="en">
       <head>
@@ -19,6 +23,6 @@ export function page(report: Report | undefined, revealCommand: string): string 
         <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
         <style>${new Html(style)}</style>
       </head>
-      <body>${sections.length > 0 ? sections : nothing}</body>
+      <body>${body}</body>
     </html>`.markup;
 }

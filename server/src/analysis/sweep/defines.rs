@@ -1,5 +1,8 @@
-//! The `#define` lines of a swept file.
+//! The places where a swept file gives a name its value: `#define` lines and constants.
 
+use std::ops::Range as Span;
+
+use crate::source::c::Source;
 use crate::source::{Line, Range, Text, TextEdit};
 
 /// A macro with a whole number for its value, and the values worth trying in its place.
@@ -51,17 +54,118 @@ fn values_near(value: u64) -> Vec<u64> {
     values
 }
 
-/// A file's own `#define` would beat `-D` and make every build the same, so it gets the value too.
-pub(super) fn with_values(text: &Text, values: &[(String, String)]) -> Text {
-    let edit = |definition: Definition| {
-        let (_, value) = values.iter().find(|(name, _)| name == definition.name)?;
+/// The text to build with these values. A file's own `#define` would beat `-D` and make every build
+/// the same, and nvcc expands no macro in `#pragma unroll`, so those lines get the values too.
+pub(super) fn with_values(source: &Source, values: &[(String, String)]) -> Text {
+    let mut edits = value_edits(source, values);
+    for directive in source.directives() {
+        let words = || directive.clone().map(|index| source.word(index));
+        let Some((_, count)) = values.iter().find(|(name, _)| {
+            let bare = words().filter(|word| !["(", ")"].contains(word));
+            bare.eq(["#", "pragma", "unroll", name.as_str()])
+        }) else {
+            continue;
+        };
+        // No compiler takes 0. As in Kernel Tuner, it leaves the choice to the compiler.
+        let text = if count == "0" {
+            String::new()
+        } else {
+            format!("#pragma unroll {count}")
+        };
+        edits.push(TextEdit {
+            range: range_of(source, directive.clone()),
+            text,
+        });
+    }
+    edits.sort_by_key(|edit| edit.range.start);
+    source.text.apply(&edits)
+}
+
+/// The edits that give the file's own macros and constants these values.
+pub(super) fn value_edits(source: &Source, values: &[(String, String)]) -> Vec<TextEdit> {
+    let value_of = |wanted: &str| Some(&values.iter().find(|(name, _)| name == wanted)?.1);
+    let macro_edit = |definition: Definition| {
         let gap = if definition.value.is_empty() { " " } else { "" };
+        let text = format!("{gap}{}{gap}", value_of(definition.name)?);
         Some(TextEdit {
             range: definition.value_range,
-            text: format!("{gap}{value}{gap}"),
+            text,
         })
     };
-    text.apply(&definitions(text).filter_map(edit).collect::<Vec<_>>())
+    let constant_edit = |index| {
+        let text = value_of(source.word(index))?.clone();
+        Some(TextEdit {
+            range: range_of(source, constant_at(source, index)?),
+            text,
+        })
+    };
+    let constants = (0..source.tokens.len()).filter_map(constant_edit);
+    definitions(&source.text)
+        .filter_map(macro_edit)
+        .chain(constants)
+        .collect()
+}
+
+/// The tokens of the value, if this token names a constant that is being defined: a `constexpr` or
+/// `const` variable, a member of an enum, or a template's parameter with a default.
+pub(super) fn constant_at(source: &Source, index: usize) -> Option<Span<usize>> {
+    let is_given = source.word(index + 1) == "=" && source.word(index + 2) != "=";
+    if !is_given || !source.is_identifier(index) || source.tokens[index].in_directive {
+        return None;
+    }
+    let before = (0..index)
+        .rev()
+        .filter(|&at| !source.tokens[at].in_directive)
+        .take(200);
+    let before = before
+        .map(|at| source.word(at))
+        .take_while(|word| ![";", "}"].contains(word));
+    let before: Vec<&str> = before.collect();
+    let (statement, outer) = before.split_at(
+        before
+            .iter()
+            .position(|it| *it == "{")
+            .unwrap_or(before.len()),
+    );
+    let count = |word: &str| statement.iter().filter(|it| **it == word).count();
+    let is_in_template = count("template") > 0 && count("<") > count(">");
+    let is_constant = ["constexpr", "const", "constant", "__constant"]
+        .iter()
+        .any(|it| count(it) > 0);
+    let is_member = outer
+        .iter()
+        .skip(1)
+        .take_while(|it| **it != "{")
+        .any(|it| *it == "enum");
+    if count("(") > count(")") || !(is_in_template || is_constant || is_member) {
+        return None;
+    }
+    let mut depth = 0;
+    let end = (index + 2..source.tokens.len()).find(|&at| {
+        let word = source.word(at);
+        depth +=
+            i32::from(["(", "[", "{"].contains(&word)) - i32::from([")", "]", "}"].contains(&word));
+        depth < 0 || depth == 0 && ([",", ";"].contains(&word) || is_in_template && word == ">")
+    })?;
+    Some(index + 2..end).filter(|value| !value.is_empty())
+}
+
+/// Whether `-D` is the way to give the name a value. It would break the definition of a constant.
+pub(super) fn is_macro(source: &Source, name: &str) -> bool {
+    let is_tested = |directive: Span<usize>| {
+        let keyword = source.word(directive.start + 1);
+        keyword.contains("if") && directive.clone().any(|index| source.word(index) == name)
+    };
+    let mut places = (0..source.tokens.len()).filter(|&index| source.word(index) == name);
+    source.directives().any(is_tested) || !places.any(|index| constant_at(source, index).is_some())
+}
+
+fn range_of(source: &Source, tokens: Span<usize>) -> Range {
+    let [first, last] = [tokens.start, tokens.end - 1].map(|index| source.tokens[index].range());
+    Range {
+        start: first.start,
+        end: last.end,
+    }
 }
 
 /// Leaves out those after an `#undef`: such a file means to overrule what it was given.
@@ -129,10 +233,40 @@ mod tests {
     #[test]
     fn the_files_own_definitions_take_the_value() {
         let text = "#define N 16 /* n */\r\n#define NN 1\r\n#define N\r\n#undef N\r\n#define N 32";
-        let changed = with_values(&text.into(), &[("N".into(), "8".into())]);
+        let changed = with_values(&Source::new(text.into()), &[("N".into(), "8".into())]);
         assert_eq!(
             changed.as_str(),
             "#define N 8 /* n */\n#define NN 1\n#define N 8 \n#undef N\n#define N 32"
         );
+    }
+
+    #[test]
+    fn constants_and_unroll_counts_take_the_value() {
+        let changed = |text: &str, value: &str| {
+            with_values(&Source::new(text.into()), &[("N".into(), value.into())]).to_string()
+        };
+        for text in [
+            "static constexpr int N = @;",
+            "void f() { const int M = g(1, 2), N = @, O = 1; }",
+            "enum : int { M = 1, N = @ };",
+            "template <typename T, int N = @> __global__ void k() {}",
+        ] {
+            assert_eq!(
+                changed(&text.replace('@', "(2 * f(1, 2))"), "8"),
+                text.replace('@', "8")
+            );
+        }
+        for text in [
+            "int N = 1; N = 2;",
+            "const int a = N == 1;",
+            "void f(const int a, int N = 1);",
+        ] {
+            assert_eq!(changed(text, "8"), text);
+        }
+        assert_eq!(
+            changed("#pragma unroll(N)\nfor", "8"),
+            "#pragma unroll 8\nfor"
+        );
+        assert_eq!(changed("#pragma unroll N\nfor", "0"), "\nfor");
     }
 }

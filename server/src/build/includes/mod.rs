@@ -13,6 +13,6 @@ mod tool_lists;
 pub(crate) use dependencies::Dependencies;
 pub(super) use dependencies::Reading;
 pub(crate) use scan::IncludeLines;
-pub(super) use scan::Included;
+pub(crate) use scan::Included;
 pub(crate) use surroundings::Surroundings;
 pub(super) use tool_lists::{files_read, header_list_arguments, make_rule};

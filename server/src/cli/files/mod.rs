@@ -3,11 +3,13 @@
 
 mod destination;
 mod lock;
+mod log;
 mod paths;
 mod replace;
 mod sink;
 
 pub(super) use destination::{Destination, MayReplace};
+pub(super) use log::Log;
 pub(super) use paths::{folder_of, relative};
 
 /// Turns a write past `ulimit -f` into an error. By default it ends the process on the spot, before

@@ -1,18 +1,35 @@
-//! A sweep as SVG: a panel for each resource, with the first macro that varies along the bottom,
-//! and a line for each kernel, target and value of the rest.
+//! A sweep as SVG: a panel for each figure, with one swept name along the bottom, and a line for
+//! each kernel, target and value of the rest.
 
-use crate::analysis::sweep::Row;
-use crate::gpu::Resources;
+use anyhow::{Result, ensure};
+
+use crate::analysis::sweep::{Combination, Row, wording};
 use crate::source::printable;
 
-type Figure = fn(&Resources) -> Option<u32>;
+type Figure = fn(&Row) -> Option<f64>;
 
-const PANELS: [(&str, Figure); 4] = [
-    ("VGPRs", |resources| resources.vgprs),
-    ("Occupancy", |resources| resources.occupancy),
-    ("LDS bytes", |resources| resources.lds_bytes),
-    ("Scratch bytes", |resources| resources.scratch_bytes),
+/// The first four that any row has are drawn. A wrong result has no point among the times.
+const PANELS: [(&str, Figure); 7] = [
+    ("Time (ms)", |row| row.valid_time()),
+    ("GFLOPS", |row| {
+        row.valid_time().and(row.timing.as_ref()?.gflops)
+    }),
+    ("GB/s", |row| {
+        row.valid_time().and(row.timing.as_ref()?.gbytes_per_second)
+    }),
+    ("VGPRs", |row| row.kernel.as_ref()?.vgprs.map(f64::from)),
+    ("Occupancy", |row| {
+        row.kernel.as_ref()?.occupancy.map(f64::from)
+    }),
+    ("LDS bytes", |row| {
+        row.kernel.as_ref()?.lds_bytes.map(f64::from)
+    }),
+    ("Scratch bytes", |row| {
+        row.kernel.as_ref()?.scratch_bytes.map(f64::from)
+    }),
 ];
+/// With more lines than this, a timed sweep shows only the fastest row at each value.
+const MOST_LINES: usize = 14;
 
 /// Okabe and Ito's colours, which colour-blind readers tell apart.
 const COLOURS: [&str; 7] = [
@@ -25,7 +42,6 @@ const PANEL_HEIGHT: f64 = 240.0;
 const MARGIN: f64 = 60.0;
 const PLOT_WIDTH: f64 = PANEL_WIDTH - MARGIN - 20.0;
 const PLOT_HEIGHT: f64 = PANEL_HEIGHT - MARGIN - 20.0;
-const LEGEND_TOP: f64 = MARGIN + 2.0 * PANEL_HEIGHT;
 const LINE_HEIGHT: f64 = 18.0;
 const GRID_LINES: u32 = 4;
 const MOST_TICKS: usize = 10;
@@ -41,14 +57,36 @@ struct Series<'a> {
     /// The kernel's. Overloads share a name.
     symbol: &'a str,
     /// Each at its tick.
-    rows: Vec<(usize, &'a Row<'a>)>,
+    rows: Vec<(usize, &'a Row)>,
 }
 
-pub(super) fn svg(rows: &[Row], title: &str) -> String {
-    let chart = Chart::new(rows);
+/// Fails unless the name is one that the rows can be plotted by.
+pub(super) fn check_axis(name: &str, combination: &Combination) -> Result<()> {
+    let row = Row {
+        combination: combination.clone(),
+        ..Row::default()
+    };
+    let names: Vec<&str> = choices(&row).into_iter().map(|(name, _)| name).collect();
+    ensure!(
+        names.contains(&name),
+        "--plot-by takes one of {}",
+        names.join(", ")
+    );
+    Ok(())
+}
+
+pub(super) fn svg(rows: &[&Row], title: &str, axis: Option<&str>) -> String {
+    let is_timed = rows.iter().any(|row| row.timing.is_some());
+    let mut chart = Chart::new(rows, axis, false);
+    if is_timed && chart.series.len() > MOST_LINES {
+        chart = Chart::new(rows, axis, true);
+    }
+    let has_points = |(_, figure): &(&str, Figure)| rows.iter().any(|row| figure(row).is_some());
+    let panels: Vec<_> = PANELS.into_iter().filter(has_points).take(4).collect();
+    let legend_top = MARGIN + panels.len().div_ceil(2) as f64 * PANEL_HEIGHT;
     let (width, height) = (
         2.0 * PANEL_WIDTH,
-        LEGEND_TOP + LINE_HEIGHT * (chart.series.len() + 1) as f64,
+        legend_top + LINE_HEIGHT * (chart.series.len() + 1) as f64,
     );
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
@@ -56,7 +94,7 @@ pub(super) fn svg(rows: &[Row], title: &str) -> String {
          <rect width=\"{width}\" height=\"{height}\" fill=\"white\"/>\n"
     );
     svg += &text(MARGIN, 22.0, "font-size=\"15\"", title);
-    for (index, (name, figure)) in PANELS.into_iter().enumerate() {
+    for (index, (name, figure)) in panels.into_iter().enumerate() {
         let (left, top) = (
             MARGIN + (index % 2) as f64 * PANEL_WIDTH,
             MARGIN + (index / 2) as f64 * PANEL_HEIGHT,
@@ -68,12 +106,15 @@ pub(super) fn svg(rows: &[Row], title: &str) -> String {
     }
     svg += &text(
         MARGIN,
-        LEGEND_TOP - 10.0,
+        legend_top - 10.0,
         "fill=\"#555\"",
-        "A filled point is a build that no other beats. Failed builds have no point.",
+        match is_timed {
+            true => "A filled point is the fastest. Runs that failed or were wrong have no time.",
+            false => "A filled point is a leanest build. Failed builds have no point.",
+        },
     );
     for (index, series) in chart.series.iter().enumerate() {
-        let y = LEGEND_TOP + LINE_HEIGHT * (index as f64 + 0.5);
+        let y = legend_top + LINE_HEIGHT * (index as f64 + 0.5);
         svg += &line(index, &[(MARGIN, y - 4.0), (MARGIN + 24.0, y - 4.0)]);
         svg += &text(MARGIN + 32.0, y, "", &series.name);
     }
@@ -81,50 +122,64 @@ pub(super) fn svg(rows: &[Row], title: &str) -> String {
 }
 
 /// What can differ between the rows of one kernel, by name.
-fn choices<'a>(row: &Row<'a>) -> Vec<(&'a str, &'a str)> {
-    let combination = &row.build.combination;
+fn choices(row: &Row) -> Vec<(&str, &str)> {
+    let combination = &row.combination;
     let defines = combination
-        .defines
-        .iter()
+        .values()
         .map(|(name, value)| (name.as_str(), value.as_str()));
     defines
         .chain([
             ("options", combination.options.as_str()),
-            ("target", row.build.target()),
+            ("target", row.target()),
         ])
         .collect()
 }
 
 impl<'a> Chart<'a> {
-    fn new(rows: &'a [Row<'a>]) -> Chart<'a> {
-        let first = rows.first().map(choices).unwrap_or_default();
+    /// With `only_fastest`, rows that differ only in tuned values share a line.
+    fn new(rows: &[&'a Row], axis: Option<&str>, only_fastest: bool) -> Chart<'a> {
+        let first = rows.first().map(|row| choices(row)).unwrap_or_default();
         let varies = |place: &usize| rows.iter().any(|row| choices(row)[*place] != first[*place]);
         let varying: Vec<usize> = (0..first.len()).filter(varies).collect();
-        let along = varying.first().copied().unwrap_or(0);
+        let chosen = first.iter().position(|&(name, _)| Some(name) == axis);
+        let along = chosen.or(varying.first().copied()).unwrap_or(0);
         let mut chart = Chart {
             axis: first.get(along).map_or("", |&(name, _)| name),
             ticks: Vec::new(),
             series: Vec::new(),
         };
-        for row in rows {
+        for &row in rows {
             let choices = choices(row);
             let tick = place_of(
                 &mut chart.ticks,
                 |tick| *tick == choices[along].1,
                 choices[along].1,
             );
-            let Some(kernel) = row.kernel else { continue };
+            let Some(kernel) = &row.kernel else { continue };
+            let is_tuned =
+                |place: usize| (row.combination.arguments.len()..first.len() - 1).contains(&place);
             let others = varying
                 .iter()
-                .skip(1)
+                .filter(|&&place| place != along && !(only_fastest && is_tuned(place)))
                 .map(|&place| format!(", {}={}", choices[place].0, choices[place].1));
             let target = if varying.contains(&(first.len() - 1)) {
                 String::new()
             } else {
                 format!(" on {}", kernel.target)
             };
-            let name = format!("{}{target}{}", kernel.name, others.collect::<String>());
-            let symbol = &kernel.unit.symbol;
+            // The instances of a template differ in their names, and have that of the template as key.
+            let shared = if kernel.name.starts_with(&kernel.key) {
+                &kernel.key
+            } else {
+                &kernel.name
+            };
+            let fastest = if only_fastest {
+                ", the fastest at each value"
+            } else {
+                ""
+            };
+            let name = format!("{shared}{target}{}{fastest}", others.collect::<String>());
+            let symbol = &kernel.key;
             let is_like = |series: &Series| series.name == name && series.symbol == symbol;
             let empty = Series {
                 name: name.clone(),
@@ -134,34 +189,37 @@ impl<'a> Chart<'a> {
             let series = place_of(&mut chart.series, is_like, empty);
             chart.series[series].rows.push((tick, row));
         }
+        for series in &mut chart.series {
+            let time = |row: &Row| row.valid_time().unwrap_or(f64::INFINITY);
+            series.rows.sort_by(|one, other| {
+                one.0
+                    .cmp(&other.0)
+                    .then(time(one.1).total_cmp(&time(other.1)))
+            });
+            series.rows.dedup_by_key(|(tick, _)| *tick);
+        }
         chart
     }
 
     fn panel(&self, name: &str, figure: Figure) -> String {
-        let value = |row: &Row| figure(row.kernel?.resources);
         let most = self
             .series
             .iter()
             .flat_map(|series| &series.rows)
-            .filter_map(|(_, row)| value(row))
-            .max();
-        let step = most.unwrap_or(0).div_ceil(GRID_LINES).next_power_of_two();
+            .filter_map(|(_, row)| figure(row))
+            .fold(0.0, f64::max);
+        let step = grid_step(most);
         let x = |tick: usize| PLOT_WIDTH * (tick as f64 + 0.5) / self.ticks.len() as f64;
-        let y = |value: f64| PLOT_HEIGHT * (1.0 - value / f64::from(step) / f64::from(GRID_LINES));
+        let y = |value: f64| PLOT_HEIGHT * (1.0 - value / step / f64::from(GRID_LINES));
         let mut svg = text(0.0, -12.0, "font-weight=\"bold\"", name);
-        for level in (0..=GRID_LINES).map(|level| f64::from(level) * f64::from(step)) {
+        for level in (0..=GRID_LINES).map(|level| f64::from(level) * step) {
             svg += &format!(
                 "<path d=\"M0 {:.1}H{PLOT_WIDTH}\" stroke=\"#ddd\"/>\n",
                 y(level)
             );
-            svg += &text(
-                -6.0,
-                y(level) + 4.0,
-                "text-anchor=\"end\"",
-                &level.to_string(),
-            );
+            svg += &text(-6.0, y(level) + 4.0, "text-anchor=\"end\"", &label(level));
         }
-        for (tick, label) in self
+        for (tick, value) in self
             .ticks
             .iter()
             .enumerate()
@@ -171,7 +229,7 @@ impl<'a> Chart<'a> {
                 x(tick),
                 PLOT_HEIGHT + 16.0,
                 "text-anchor=\"middle\"",
-                if label.is_empty() { "none" } else { label },
+                if value.is_empty() { "none" } else { value },
             );
         }
         svg += &text(
@@ -182,7 +240,7 @@ impl<'a> Chart<'a> {
         );
         for (index, series) in self.series.iter().enumerate() {
             let point =
-                |&(tick, row): &(usize, &Row)| Some(((x(tick), y(value(row)?.into())), row.best));
+                |&(tick, row): &(usize, &Row)| Some(((x(tick), y(figure(row)?)), row.is_marked));
             let (points, best): (Vec<_>, Vec<_>) = series.rows.iter().filter_map(point).unzip();
             svg += &line(index, &points);
             let colour = COLOURS[index % COLOURS.len()];
@@ -195,6 +253,27 @@ impl<'a> Chart<'a> {
             }
         }
         svg
+    }
+}
+
+/// The least of 1, 2 or 5 times a power of ten with which the grid reaches the value.
+fn grid_step(most: f64) -> f64 {
+    let least = if most > 0.0 {
+        most / f64::from(GRID_LINES)
+    } else {
+        1.0
+    };
+    let decade = 10f64.powf(least.log10().floor());
+    let mut steps = [1.0, 2.0, 5.0].into_iter().map(|factor| factor * decade);
+    steps.find(|&step| step >= least).unwrap_or(10.0 * decade)
+}
+
+fn label(level: f64) -> String {
+    let text = wording::significant(level);
+    if text.contains('.') {
+        text.trim_end_matches('0').trim_end_matches('.').into()
+    } else {
+        text
     }
 }
 

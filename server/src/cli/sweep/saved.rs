@@ -7,28 +7,32 @@ use anyhow::{Context, Error, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::analysis::sweep::Description;
 use crate::cli::{files, inputs};
 use crate::config::{self, Layers};
 
 const VERSION: i64 = 1;
+/// The other keys are those of the description.
+const OWN_KEYS: [&str; 5] = ["version", "file", "label", "options", "settings"];
 
 /// In the file, paths start at its own folder; in memory, at the working folder.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub(in crate::cli) struct Saved {
     version: i64,
     pub file: PathBuf,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
-    pub defines: Vec<String>,
+    #[serde(flatten, skip_deserializing)]
+    pub description: Description,
     pub options: Vec<String>,
     /// Keys of `kernel-lens.toml`.
     settings: BTreeMap<String, Value>,
 }
 
-pub(super) fn is_saved_sweep(path: &Path) -> bool {
+pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 impl Saved {
@@ -50,7 +54,14 @@ impl Saved {
             }
             None => bail!("it needs `version = {VERSION}`"),
         }
-        let mut saved: Saved = table.try_into()?;
+        // Serde cannot refuse unknown keys beside a flattened field, so the table is read in parts.
+        let (own, rest): (toml::Table, toml::Table) = table
+            .into_iter()
+            .partition(|(key, _)| OWN_KEYS.contains(&key.as_str()));
+        let mut saved = Saved {
+            description: rest.try_into()?,
+            ..own.try_into()?
+        };
         ensure!(
             saved.file != Path::new(""),
             "it needs `file`, the path of the kernels"
@@ -63,7 +74,7 @@ impl Saved {
 
     pub fn write(&self, path: &Path) -> Result<()> {
         ensure!(
-            is_saved_sweep(path),
+            has_extension(path, "toml"),
             "--save needs a name that ends in .toml"
         );
         ensure!(
@@ -73,6 +84,11 @@ impl Saved {
         let folder = files::folder_of(path)?;
         let mut saved = self.clone();
         saved.settings.retain(|key, _| !config::names_tool(key));
+        // A file may not choose a driver, and a device's number means nothing on another machine.
+        let names_driver = |gpus: &Value| gpus.to_string().to_ascii_lowercase().contains("opencl:");
+        saved
+            .settings
+            .retain(|key, value| key != "gpu" || !names_driver(value));
         saved.move_paths(|path| files::relative(path, &folder))?;
         // Better now than on the day that it is run.
         let mut layers = Layers::default();
@@ -100,6 +116,7 @@ impl Saved {
 
     fn move_paths(&mut self, moved: impl Fn(&Path) -> Result<String>) -> Result<()> {
         self.file = moved(&self.file)?.into();
+        self.description.move_paths(&moved)?;
         for (key, value) in &mut self.settings {
             if config::holds_paths(key) {
                 let paths = items(value.take());

@@ -1,14 +1,15 @@
 //! Code actions. An editor that takes no action literals gets commands, and then the edit itself.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, CodeActionResponse, Command,
-    Uri, WorkspaceEdit,
+    WorkspaceEdit,
 };
 
-use super::{answer, current, not_open, refusal, sweep};
+use super::edits::{OfferedEdit, apply_offered};
+use super::{answer, current, sweep, tuning};
 use crate::ide;
 use crate::lsp::workspace::Workspace;
 
@@ -16,15 +17,6 @@ pub(in crate::lsp) const KINDS: [CodeActionKind; 2] = [FIX, REWRITE];
 const FIX: CodeActionKind = CodeActionKind::QUICKFIX;
 const REWRITE: CodeActionKind = CodeActionKind::REFACTOR_REWRITE;
 pub(in crate::lsp) const COMMAND: &str = "kernel-lens.edit";
-
-/// The argument of [`COMMAND`].
-#[derive(Serialize, Deserialize)]
-struct OfferedEdit {
-    uri: Uri,
-    /// The version of the document that the edit fits.
-    version: i32,
-    edit: WorkspaceEdit,
-}
 
 pub(in crate::lsp) async fn list(
     workspace: &Workspace,
@@ -50,6 +42,7 @@ pub(in crate::lsp) async fn list(
         .map(|(kind, action)| (kind, action.title, converter.edit(action.edits)));
         let sweeps = sweep::command(analysis, range.start.line)
             .into_iter()
+            .chain(tuning::commands(analysis, range.start.line))
             .filter(|_| is_wanted(&REWRITE));
         if editor.takes_action_literals {
             let edits = edits.map(|(kind, title, edit)| literal(kind, title, Some(edit), None));
@@ -89,21 +82,5 @@ pub(in crate::lsp) async fn apply(workspace: &Workspace, arguments: &[Value]) ->
             "{COMMAND} takes the argument of a code action"
         )));
     };
-    let analysis = current(workspace, &offered.uri)
-        .await
-        .ok_or_else(not_open)?;
-    if analysis.version != offered.version {
-        return Err(refusal(
-            "The file has changed since this action was offered. Choose it again.",
-        ));
-    }
-    let answer = workspace.editor().client.apply_edit(offered.edit).await?;
-    if answer.applied {
-        return Ok(());
-    }
-    let reason = answer.failure_reason.map(|reason| format!(": {reason}"));
-    Err(refusal(format!(
-        "The editor did not make the edit{}.",
-        reason.unwrap_or_default()
-    )))
+    apply_offered(workspace, offered).await
 }

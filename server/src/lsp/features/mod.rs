@@ -2,11 +2,13 @@
 
 pub(super) mod actions;
 pub(super) mod commands;
+mod edits;
 pub(super) mod hints;
 pub(super) mod hover;
 pub(super) mod sweep;
 pub(super) mod symbols;
 pub(super) mod text_files;
+pub(super) mod tuning;
 
 use std::sync::Arc;
 

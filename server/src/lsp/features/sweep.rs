@@ -58,7 +58,9 @@ pub(in crate::lsp) async fn run(
     let editor = workspace.editor();
     let progress = editor.progress(format!("Sweeping {}", define.name), uri::file_name(&uri));
     let sweep = move |cancel: &Cancel| run_near_define(&analysis.snapshot, &define, cancel);
-    let table = (run_cancellable(sweep).await).ok_or_else(Error::internal_error)?;
+    let table = (run_cancellable(sweep).await)
+        .ok_or_else(Error::internal_error)?
+        .map_err(refusal)?;
     drop(progress);
     text_files.show(editor, "sweep", &table).await;
     Ok(table)

@@ -1,0 +1,144 @@
+//! A sweep's rows as a table.
+
+use super::row::{Row, Setback};
+use super::wording::{self, significant};
+use crate::analysis::wording::{counted, resource_header};
+use crate::source::{Table, printable};
+
+const LEANEST: &str = "* leanest: no other build of that kernel and target beats it on VGPRs, LDS, \
+    scratch and occupancy.\nThe leanest is often not the fastest; --time finds that.";
+const NONE_LEANEST: &str = "No build is leaner than another. --time finds the fastest.";
+
+/// The table, and the lines that explain its marks.
+pub(crate) fn text(rows: &[&Row], is_timed: bool) -> String {
+    let mut table = Table::default();
+    cells(rows, is_timed)
+        .into_iter()
+        .for_each(|row| table.row(row));
+    let legend = match is_timed {
+        true => summary(rows)
+            .iter()
+            .map(|line| printable(line))
+            .collect::<Vec<_>>()
+            .join("\n"),
+        false if rows.iter().any(|row| row.is_marked) => LEANEST.into(),
+        false => NONE_LEANEST.into(),
+    };
+    format!("{table}\n{legend}\n")
+}
+
+/// The header, and then the cells of each row.
+pub(crate) fn cells(rows: &[&Row], is_timed: bool) -> Vec<Vec<String>> {
+    let names = rows
+        .iter()
+        .take(1)
+        .flat_map(|row| row.combination.values())
+        .map(|it| it.0.as_str());
+    let mut headers = rows
+        .iter()
+        .filter_map(|row| Some(&row.kernel.as_ref()?.header));
+    let shared = headers
+        .next()
+        .filter(|first| headers.all(|other| other == *first));
+    let resources = shared.map_or(resource_header([]), |header| {
+        header.each_ref().map(String::as_str)
+    });
+    let mark = if is_timed { "fastest" } else { "leanest" };
+    let header = (names
+        .chain(["options", "target", "kernel"])
+        .chain(resources))
+    .chain(["ms", "spread", "GFLOPS", "GB/s", mark, "notes"]);
+    let mut cells = vec![header.map(str::to_owned).collect()];
+    cells.extend(rows.iter().map(|row| row_cells(row)));
+    // A driver that never tells a figure would only fill its column with question marks.
+    let first_resource = cells[0].len() - 6 - resources.len();
+    for column in (first_resource..first_resource + resources.len()).filter(|_| is_timed) {
+        if cells[1..]
+            .iter()
+            .all(|row: &Vec<String>| ["?", ""].contains(&row[column].as_str()))
+        {
+            cells[1..].iter_mut().for_each(|row| row[column].clear());
+        }
+    }
+    cells
+}
+
+fn row_cells(row: &Row) -> Vec<String> {
+    let (kernel, timing) = (row.kernel.clone().unwrap_or_default(), row.timing.as_ref());
+    let mut cells: Vec<String> = row
+        .combination
+        .values()
+        .map(|(_, value)| value.clone())
+        .collect();
+    cells.extend([
+        row.combination.options.clone(),
+        row.target().to_owned(),
+        kernel.name,
+    ]);
+    cells.extend(kernel.cells);
+    let timed = [
+        timing.map(|it| significant(it.time_ms)),
+        timing.map(|it| format!("{:.1}%", 100.0 * it.spread)),
+        timing.and_then(|it| it.gflops).map(significant),
+        timing.and_then(|it| it.gbytes_per_second).map(significant),
+        row.is_marked.then(|| "*".into()),
+    ];
+    cells.extend(timed.map(Option::unwrap_or_default));
+    cells.push(match &row.setback {
+        Some(error @ (Setback::Compiler(_) | Setback::NoKernel)) => {
+            format!("error: {}", wording::setback(error))
+        }
+        Some(setback) => wording::setback(setback),
+        None => kernel.notes,
+    });
+    cells
+}
+
+/// A line for the fastest row of each problem and device.
+pub(crate) fn summary(rows: &[&Row]) -> Vec<String> {
+    let line = |winner: &&Row| {
+        let is_rival = |row: &&&Row| {
+            (row.target(), &row.combination.arguments)
+                == (winner.target(), &winner.combination.arguments)
+        };
+        let times: Vec<f64> = rows
+            .iter()
+            .filter(is_rival)
+            .filter_map(|row| row.valid_time())
+            .collect();
+        let time = winner.valid_time()?;
+        let problem = wording::pairs(&winner.combination.arguments);
+        let problem = if problem.is_empty() {
+            problem
+        } else {
+            format!(" for {problem}")
+        };
+        let choices = wording::choices(&winner.combination);
+        let choices = if choices.is_empty() {
+            choices
+        } else {
+            choices + " at "
+        };
+        let check = if winner.is_correct.is_some() {
+            ""
+        } else {
+            ", not checked"
+        };
+        let of = counted(times.len(), "timed run");
+        let (target, time) = (winner.target(), significant(time));
+        Some(format!(
+            "* fastest of {of} on {target}{problem}: {choices}{time} ms{check}"
+        ))
+    };
+    let mut lines: Vec<String> = rows
+        .iter()
+        .filter(|row| row.is_best)
+        .filter_map(line)
+        .collect();
+    lines.extend(
+        lines
+            .is_empty()
+            .then(|| "No combination ran with a right result.".into()),
+    );
+    lines
+}
