@@ -68,7 +68,8 @@ export class Server implements vscode.Disposable {
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.statuses.delete(uri.toString())),
       vscode.workspace.onDidChangeConfiguration(async (change) => {
         for (const setting of ["cpu", "gpu"] as const) {
-          if (change.affectsConfiguration(`${SECTION}.${setting}`)) await forgetPicks(context, setting);
+          if (change.affectsConfiguration(`${SECTION}.${setting}`))
+            await forgetPicks(context, setting);
         }
         if (change.affectsConfiguration(SECTION)) await this.applySettings();
       }),
@@ -147,7 +148,10 @@ export class Server implements vscode.Disposable {
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: {
-        workspace: { configuration: ({ items }) => items.map(() => ({ ...otherSettings(this.context), ...picks(this.context) })) },
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(() => ({ ...otherSettings(this.context), ...picks(this.context) })),
+        },
         provideInlayHints: async (document, range, token, next) => {
           const hints = this.showsHints ? await next(document, range, token) : [];
           if (hints) this.headlines.note(document, range, hints);

@@ -30,7 +30,8 @@ end
 ---@param last integer
 ---@return table<integer, boolean>
 local function headline_rows(buffer, first, last)
-  local range = { start = { line = first, character = 0 }, ['end'] = { line = last, character = 0 } }
+  local range =
+    { start = { line = first, character = 0 }, ['end'] = { line = last, character = 0 } }
   local rows = {}
   for _, found in ipairs(vim.lsp.inlay_hint.get({ bufnr = buffer, range = range })) do
     local client = vim.lsp.get_client_by_id(found.client_id)

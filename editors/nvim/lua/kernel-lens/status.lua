@@ -37,7 +37,9 @@ function M.receive(status)
   vim.cmd.redrawstatus()
   local wrong = status.wrongTool
   if type(wrong) == 'table' then
-    local way_out = ('. Correct `settings.%s` in setup(), or in your config.toml.'):format(wrong.setting)
+    local way_out = ('. Correct `settings.%s` in setup(), or in your config.toml.'):format(
+      wrong.setting
+    )
     vim.notify_once('kernel-lens: ' .. wrong.message .. way_out, vim.log.levels.WARN)
   end
   local missing = status.missingToolchain

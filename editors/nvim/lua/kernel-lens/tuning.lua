@@ -56,7 +56,8 @@ local function show(run, state)
   if not run.request and type(shown.winner) == 'table' then
     keys = ('a applies %s, %s'):format(shown.winner.label, keys)
   end
-  local lines = { ('%s: %d of %d, %s (%s)'):format(shown.title, shown.done, shown.total, state, keys) }
+  local lines =
+    { ('%s: %d of %d, %s (%s)'):format(shown.title, shown.done, shown.total, state, keys) }
   vim.list_extend(lines, vim.split(vim.trim(shown.text) .. '\n', '\n'))
   -- A run whose window was closed must not open it again.
   if not run.buffer or vim.fn.bufwinid(run.buffer) ~= -1 then

@@ -62,7 +62,11 @@ export class TuningPanel {
     const { token } = run.cancellation;
     try {
       const parameters = { command, arguments: [{ ...place, run: run.id }] };
-      run.view = await client.sendRequest<TuningView>(ExecuteCommandRequest.method, parameters, token);
+      run.view = await client.sendRequest<TuningView>(
+        ExecuteCommandRequest.method,
+        parameters,
+        token,
+      );
       this.show(run, "done");
     } catch (error) {
       if (token.isCancellationRequested) {
