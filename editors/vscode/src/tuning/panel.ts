@@ -50,8 +50,8 @@ export class TuningPanel {
       view: { title: "Starting", ...NO_ROWS },
       cancellation: new vscode.CancellationTokenSource(),
     });
-    this.panel ??= this.create();
-    this.panel.reveal(undefined, true);
+    const panel = (this.panel ??= this.create());
+    panel.reveal(undefined, true);
     this.show(run, "running");
     // This takes the place of the last run's handler.
     client.onNotification(tuningNotification, ({ run: id, view }) => {
@@ -73,7 +73,7 @@ export class TuningPanel {
         this.show(run, "cancelled");
         return;
       }
-      this.panel?.dispose();
+      if (run === this.latest) panel.dispose();
       explain(error);
     }
   }

@@ -100,7 +100,9 @@ impl From<RunError> for Fault {
     fn from(error: RunError) -> Fault {
         match error {
             RunError::Cancelled => Fault::Cancelled,
-            RunError::Limit(text) | RunError::Failed(text) => Fault::Driver(text),
+            RunError::Limit(text) | RunError::Failed(text) | RunError::Unusable(_, text) => {
+                Fault::Driver(text)
+            }
         }
     }
 }
