@@ -4,6 +4,7 @@
 #define CUDART_VERSION 12000
 #define __managed__ __attribute__((device))
 #define __grid_constant__ __attribute__((grid_constant))
+#define __maxnreg__(most) __attribute__((annotate("maxnreg", int(most))))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 
 /* Declared first, so that the C++ library's `constexpr` overloads stay on the host. */

@@ -128,10 +128,12 @@ KL_SHUFFLE(__shfl_up, own - by < first ? own : own - by)
 KL_SHUFFLE(__shfl_down, (own & (width - 1)) + by >= width ? own : own + by)
 KL_SHUFFLE(__shfl_xor, (own ^ by) >= first + width ? own : own ^ by)
 
-#define KL_ATOMIC(name, T, operation)                                                              \
-    KL_DEVICE T atomic##name(T *at, T value) {                                                     \
-        return __hip_atomic_##operation(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);    \
+#define KL_SCOPED(name, T, operation, scope)                                                       \
+    KL_DEVICE T name(T *at, T value) {                                                             \
+        return __hip_atomic_##operation(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope);  \
     }
+#define KL_ATOMIC(name, T, operation) \
+    KL_SCOPED(atomic##name, T, operation, AGENT) KL_SCOPED(atomic##name##_system, T, operation, SYSTEM)
 #define KL_ATOMICS(T)                                                                              \
     KL_ATOMIC(Add, T, fetch_add) KL_ATOMIC(Exch, T, exchange)                                      \
     KL_ATOMIC(Min, T, fetch_min) KL_ATOMIC(Max, T, fetch_max)                                      \
@@ -145,6 +147,18 @@ KL_SHUFFLE(__shfl_xor, (own ^ by) >= first + width ? own : own ^ by)
     KL_ATOMICS(T) KL_ATOMIC(And, T, fetch_and) KL_ATOMIC(Or, T, fetch_or) KL_ATOMIC(Xor, T, fetch_xor)
 KL_INTEGER_ATOMICS(int) KL_INTEGER_ATOMICS(unsigned) KL_INTEGER_ATOMICS(unsigned long)
 KL_INTEGER_ATOMICS(unsigned long long) KL_ATOMICS(float) KL_ATOMICS(double)
+/* The unsafe forms use the hardware's instruction even where a loop would be needed to be sure. */
+#if __clang_major__ >= 21
+#define KL_UNSAFE [[clang::atomic(no_fine_grained_memory, no_remote_memory, ignore_denormal_mode)]]
+#else
+#define KL_UNSAFE
+#endif
+#define KL_REAL_ATOMICS(T)                                                                         \
+    KL_SCOPED(safeAtomicAdd, T, fetch_add, AGENT)                                                  \
+    KL_DEVICE T unsafeAtomicAdd(T *at, T value) {                                                  \
+        KL_UNSAFE { return __hip_atomic_fetch_add(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); } \
+    }
+KL_REAL_ATOMICS(float) KL_REAL_ATOMICS(double)
 KL_DEVICE unsigned atomicInc(unsigned *at, unsigned most) {
     return __builtin_amdgcn_atomic_inc32(at, most, __ATOMIC_RELAXED, "agent");
 }

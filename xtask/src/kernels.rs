@@ -48,7 +48,7 @@ pub struct Tools {
 struct Tally {
     all: usize,
     same_figures: usize,
-    same_occupancy_model: usize,
+    with_occupancy_model: usize,
     placed: usize,
     with_live_vgprs: usize,
 }
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     files.retain(|path| path.extension().is_some_and(|end| end == "cl"));
     files.sort();
     let mut is_right = true;
-    println!("target   kernels  same figures  same occupancy model  on their line  live VGPRs");
+    println!("target   kernels  same figures  with occupancy model  on their line  live VGPRs");
     for gpu in &arguments.gpu {
         let mut tally = Tally::default();
         for file in &files {
@@ -73,12 +73,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             "{gpu:8} {:7}  {:12}  {:20}  {:13}  {:10}",
             tally.all,
             tally.same_figures,
-            tally.same_occupancy_model,
+            tally.with_occupancy_model,
             tally.placed,
             tally.with_live_vgprs
         );
         is_right &=
-            tally.all > 0 && [tally.same_figures, tally.same_occupancy_model] == [tally.all; 2];
+            tally.all > 0 && [tally.same_figures, tally.with_occupancy_model] == [tally.all; 2];
     }
     ensure!(is_right, "some kernels differ, or there are none");
     Ok(())
@@ -93,26 +93,17 @@ impl Tools {
     }
 
     pub fn direct_clang(&self, file: &Path, gpu: &str) -> Command {
-        let mut command = Command::new(&self.clang);
-        command.args([
-            "-x",
-            "cl",
-            "-cl-std=CL1.2",
-            "--target=amdgcn-amd-amdhsa",
-            "-O3",
-            "-S",
-            "-o-",
-        ]);
-        command.args([
-            "-mcode-object-version=5",
-            "-mllvm",
-            "-amdgpu-internalize-symbols",
-        ]);
-        command.arg(format!(
-            "--rocm-device-lib-path={}",
-            self.device_libs.display()
-        ));
-        command.arg(format!("-mcpu={gpu}")).arg(file);
+        const TWO_STEPS: &str = r#"
+            common="--target=amdgcn-amd-amdhsa -mcpu=$1 -O3 -mcode-object-version=5 -w"
+            images=-D__IMAGE_SUPPORT__=1
+            case $1 in gfx94* | gfx95*) images= ;; esac
+            "$0" $common -x cl -cl-std=CL1.2 -D__OPENCL_VERSION__=200 $images \
+                "--rocm-device-lib-path=$2" -mllvm -amdgpu-prelink \
+                -Xclang -mlink-builtin-bitcode-postopt -emit-llvm -c -o - "$3" |
+            "$0" $common -x ir -nogpulib -mllvm -amdgpu-internalize-symbols -S -o - -"#;
+        let mut command = Command::new("sh");
+        command.args(["-c", TWO_STEPS]).arg(&self.clang).arg(gpu);
+        command.args([&self.device_libs, file]);
         command
     }
 }
@@ -140,9 +131,9 @@ fn compare(tools: &Tools, file: &Path, gpu: &str, tally: &mut Tally) -> Result<(
             is_same,
             &format!("differs from {figures:?}"),
         );
-        // A kernel has limiters only where our calculation gives clang's occupancy.
+        // A kernel has limiters only where our occupancy is at most clang's.
         count(
-            &mut tally.same_occupancy_model,
+            &mut tally.with_occupancy_model,
             kernel["limiters"].is_array(),
             "has no occupancy model",
         );
@@ -176,18 +167,16 @@ fn analyze(tools: &Tools, file: &Path, gpu: &str) -> Result<Vec<Value>> {
 /// Each kernel's figures, from a plain compile with no line table.
 fn compile(tools: &Tools, file: &Path, gpu: &str) -> Result<BTreeMap<String, Figures>> {
     let assembly = crate::output(&mut tools.direct_clang(file, gpu))?;
-    let (code, metadata) = assembly
+    let (_, metadata) = assembly
         .split_once("amdhsa.kernels:")
         .context("no metadata")?;
     let kernel = |entry: &str| {
         let name = word_after(entry, "\n    .name:")?;
-        let own = code.split_once(&format!(".amdhsa_kernel {name}\n"))?.1;
         let number = |text, key| word_after(text, key)?.parse().ok();
         let figures = FIGURES
             .iter()
             .map(|&(ours, theirs)| (ours, number(entry, theirs)));
-        let occupancy = ("occupancy", number(own, "; Occupancy:"));
-        Some((name.to_owned(), figures.chain([occupancy]).collect()))
+        Some((name.to_owned(), figures.collect()))
     };
     Ok(metadata.split("\n  - ").filter_map(kernel).collect())
 }

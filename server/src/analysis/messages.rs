@@ -1,13 +1,15 @@
 //! Tools' messages as diagnostics on the lines of the present text.
 
+use super::report::{Finding, Issue};
 use crate::asm::reader::includes;
 use crate::build::{Alignment, Built, Failure, Input, Message};
 use crate::gpu::{base_name, demangle};
+use crate::project::Lack;
 use crate::source::{Code, Diagnostic, Line, Note, Range, Remedy, Severity, normal_path};
-use crate::toolchain::{RunError, choice_of};
+use crate::toolchain::{RunError, Tool, choice_of, find};
 
 /// In assembly, a message goes as soon as its line is edited.
-pub(super) fn diagnostics<T>(built: &Built<T>, present: &Input) -> Vec<Diagnostic> {
+pub(super) fn diagnostics<T>(built: &Built<T>, present: &Input) -> Vec<(Diagnostic, Option<Lack>)> {
     if built.messages.is_empty() {
         return Vec::new();
     }
@@ -26,8 +28,24 @@ pub(super) fn diagnostics<T>(built: &Built<T>, present: &Input) -> Vec<Diagnosti
         }
         Some(diagnostic)
     };
-    let placed = built.messages.iter().map(|message| placed(message, built));
-    placed.filter_map(moved).collect()
+    let with_lack =
+        |message: &Message| Some((moved(placed(message, built))?, message.lack.clone()));
+    built.messages.iter().filter_map(with_lack).collect()
+}
+
+pub(super) fn finding((diagnostic, lack): (Diagnostic, Option<Lack>)) -> Finding {
+    match lack {
+        None => diagnostic.into(),
+        Some(lack) => Finding {
+            range: diagnostic.range,
+            severity: diagnostic.severity,
+            issue: Issue::UnknownBuild {
+                text: diagnostic.message,
+                notes: diagnostic.notes,
+                lack,
+            },
+        },
+    }
 }
 
 /// Why a tool gave no answer, at the start of the text.
@@ -40,8 +58,13 @@ pub(super) fn of_failure(failure: &Failure, present: &Input) -> Diagnostic {
                 .as_ref()
                 .map(|it| format!("; it is named by {}", it.origin));
             blamed = format!("{cause}{}", origin.unwrap_or_default());
-            let setting = choice.and_then(|it| it.setting);
-            (Code::Toolchain, &*blamed, setting.map(Remedy::ToolSetting))
+            let is_clang =
+                find(Tool::Clang, &present.recipe.settings.tools).is_ok_and(|it| it == *program);
+            let remedy = match choice {
+                Some(choice) => choice.setting.map(Remedy::ToolSetting),
+                None => is_clang.then_some(Remedy::Install),
+            };
+            (Code::Toolchain, &*blamed, remedy)
         }
         Failure::Missing(missing) => (Code::Toolchain, &*missing.reason, missing.remedy()),
         Failure::Run(RunError::Failed(cause)) => (Code::Toolchain, &**cause, None),
@@ -101,6 +124,8 @@ fn note(message: &Message, input: &Input) -> Option<Note> {
     let location = message.location.as_ref()?;
     let range = match location.file {
         Some(_) => message.range.unwrap_or(Range::at(location.position)),
+        // The lines after the text are ours, which instantiate templates.
+        None if location.position.line > input.text.last_line() => input.line_range(Line::FIRST),
         None if !input.has_tokens() => input.line_range(location.position.line),
         None => {
             let token = input.source().token_at(location.position);

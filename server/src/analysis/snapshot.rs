@@ -8,7 +8,7 @@ use super::function_filter::FunctionFilter;
 use crate::build::Surroundings;
 use crate::config::{Layers, Problem, Settings};
 use crate::cpu::Spread;
-use crate::project::{Databases, Language, Recipe};
+use crate::project::{Document, Language, Recipe};
 use crate::source::{Files, Line, Text};
 
 #[derive(Clone)]
@@ -17,6 +17,9 @@ pub(crate) struct Snapshot {
     pub path: PathBuf,
     pub text: Text,
     pub language: Language,
+    /// A header or a fragment is compiled through this file.
+    pub includer: Option<PathBuf>,
+    pub has_kernels_in_strings: bool,
     pub settings: Arc<Settings>,
     pub problems: Vec<Problem>,
     /// The files that the settings were read from, or looked for in.
@@ -53,25 +56,16 @@ impl Snapshot {
         files: Arc<dyn Files>,
         options: Options,
     ) -> Snapshot {
-        let databases = Databases::around(&path);
-        let mut resolved = layers.resolve_with(&path, &text, databases.command_for(&path));
-        let problem = |message| Problem {
-            line: None,
-            in_file: None,
-            message,
-        };
-        resolved
-            .problems
-            .extend(databases.problems.into_iter().map(problem));
-        resolved.files.extend(databases.tried);
-        let language = Language::detect(&path, &text, editor_id);
-        let picked = resolved.picked_gpus.remove(language.name());
-        resolved
-            .settings
-            .gpu
-            .splice(0..0, picked.unwrap_or_default());
+        let Document {
+            language,
+            resolved,
+            includer,
+            has_kernels_in_strings,
+        } = Document::read(&path, &text, editor_id, layers);
         Snapshot {
             language,
+            includer,
+            has_kernels_in_strings,
             settings: Arc::new(resolved.settings),
             problems: resolved.problems,
             config_files: resolved.files,
@@ -86,6 +80,7 @@ impl Snapshot {
         Recipe {
             path: self.path.clone(),
             language: self.language,
+            includer: self.includer.clone(),
             settings: self.settings.clone(),
             keeps_executable: self.options.keeps_executable,
         }
@@ -108,6 +103,8 @@ impl Snapshot {
             path: std::path::Path::new("/nonexistent").join(name),
             text: text.into(),
             language: Language::Assembly,
+            includer: None,
+            has_kernels_in_strings: false,
             settings: Arc::new(settings),
             problems: Vec::new(),
             config_files: Vec::new(),

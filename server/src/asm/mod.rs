@@ -5,7 +5,7 @@
 
 mod aarch64;
 pub(crate) mod adapter;
-mod expression;
+pub(crate) mod expression;
 pub(crate) mod flow;
 pub(crate) mod forms;
 mod graph;

@@ -10,10 +10,9 @@ use crate::toolchain::Missing;
 
 /// Starts no process.
 pub(crate) fn backend(target: &Target, recipe: &Recipe) -> Result<Arc<dyn Backend>, Missing> {
-    let (language, tools) = (recipe.language, &recipe.settings.tools);
     Ok(match target {
-        Target::Amd(name) => Arc::new(amdgcn::Amdgcn::new(name, language, tools)?),
-        Target::Nvidia(name) => Arc::new(nvptx::Nvptx::new(name, language, tools)?),
+        Target::Amd(name) => Arc::new(amdgcn::Amdgcn::new(name, recipe)?),
+        Target::Nvidia(name) => Arc::new(nvptx::Nvptx::new(name, recipe)?),
         &Target::Driver { platform, device } => Arc::new(driver::Driver { platform, device }),
     })
 }

@@ -68,6 +68,7 @@ impl Input {
             language,
             settings: Arc::default(),
             keeps_executable: false,
+            includer: None,
         };
         Input::new(recipe, text.into(), None)
     }

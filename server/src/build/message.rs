@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::gpu::Location;
+use crate::project::{Lack, UnknownName};
 use crate::source::{Code, Line, Position, Range, Remedy, Severity, normal_path};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +21,10 @@ pub(crate) struct Message {
     pub included_at: Option<Line>,
     pub notes: Vec<Message>,
     pub remedy: Option<Remedy>,
+    /// The text already gives the cause and the way out.
+    pub is_explained: bool,
+    /// The cause, where that is a build which is not known.
+    pub lack: Option<Lack>,
 }
 
 impl Message {
@@ -33,7 +38,18 @@ impl Message {
             included_at: None,
             notes: Vec::new(),
             remedy: None,
+            is_explained: false,
+            lack: None,
         }
+    }
+
+    /// The note that some flags change nothing, if there are any.
+    pub fn of_unused_flags(flags: &[String], compiler: &str) -> Option<Message> {
+        let text = format!(
+            "`{}` has no effect on kernels with {compiler}",
+            flags.join("`, `")
+        );
+        (!flags.is_empty()).then(|| Message::new(Severity::Info, Code::Config, text))
     }
 
     /// The same message, on a line of the program's own file.
@@ -56,6 +72,29 @@ impl Message {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// The name that nothing declares, in the words of clang or nvcc.
+    pub fn unknown_name(&self) -> Option<UnknownName<'_>> {
+        static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+            let kinds = "use of undeclared identifier|call to undeclared function|implicit declaration of function";
+            Regex::new(&format!(
+                r#"^(?:{kinds}|unknown type name) '(\w+)'|^identifier "(\w+)" is undefined"#
+            ))
+            .expect("the pattern is valid")
+        });
+        let (_, [name]) = WORDS.captures(&self.text)?.extract();
+        let is_type = self.text.starts_with("unknown type");
+        Some(UnknownName { name, is_type })
+    }
+
+    pub fn asks_for_newer_opencl(&self) -> bool {
+        let words = [
+            "requires OpenCL C 2.0",
+            "OpenCL C version 1.",
+            "program scope variable must reside",
+        ];
+        words.iter().any(|words| self.text.contains(words))
     }
 
     /// The name of the file that the tool could not find, in the words of clang, gcc, nasm or as.

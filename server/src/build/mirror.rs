@@ -6,8 +6,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::program::Program;
-use crate::source::normal_path;
+use super::program::{Program, include_directive};
+use crate::source::{Disk, normal_path};
 use crate::toolchain::{Run, RunError, link};
 
 const TREE: &str = "mirror";
@@ -22,10 +22,33 @@ impl Mirror {
         let has_substitutes = !program.substitutes.is_empty();
         let root = has_substitutes.then(|| run.folder().join(TREE));
         let mirror = Mirror { root };
-        if has_substitutes && !run.folder().join(TREE).exists() {
+        if has_substitutes {
+            drop(std::fs::remove_dir_all(run.folder().join(TREE)));
             mirror.fill(program).map_err(RunError::no_temporary_file)?;
         }
         Ok(mirror)
+    }
+
+    /// A mirror in which the program's own text stands at its path too.
+    pub fn with_own_text(program: &Program, run: &Run) -> Result<Mirror, RunError> {
+        let (path, mut whole) = (&program.recipe.path, program.clone());
+        if !Disk::read_bytes(path).is_ok_and(|saved| saved == program.text.as_bytes()) {
+            whole
+                .substitutes
+                .insert(normal_path(path), program.text.clone());
+        }
+        Mirror::new(&whole, run)
+    }
+
+    /// A source that includes the program's preludes and then the program, from `with_own_text`.
+    pub fn including(&self, program: &Program) -> String {
+        let files = program
+            .recipe
+            .files_in_front()
+            .chain([program.recipe.root()]);
+        files
+            .map(|path| include_directive(&self.path(path)))
+            .collect()
     }
 
     /// The path under which a tool sees a real one.

@@ -12,6 +12,7 @@ mod calls;
 mod choice;
 mod clang;
 pub(crate) mod driver;
+mod host_code;
 mod includes;
 mod input;
 mod message;
@@ -25,8 +26,10 @@ mod results;
 mod tests;
 
 pub(crate) use alignment::Alignment;
+pub(crate) use amdgcn::comgr;
 pub(crate) use backend::{Backend, Build};
 pub(crate) use choice::backend;
+pub(crate) use host_code::compile_kernels;
 pub(crate) use includes::{Dependencies, IncludeLines, Included, Surroundings};
 pub(crate) use input::Input;
 pub(crate) use message::Message;

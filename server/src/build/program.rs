@@ -1,11 +1,12 @@
 //! What a tool is given. It holds its texts, so later edits do not reach a running job.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::includes::{Included, Surroundings};
 use super::input::Input;
 use crate::config::Settings;
+use crate::gpu::base_name;
 use crate::project::Recipe;
 use crate::source::Text;
 
@@ -31,14 +32,14 @@ impl Program {
         let differing = included
             .files
             .iter()
-            .filter(|(_, file)| file.differs_from_disk);
-        substitutes.extend(differing.map(|(path, file)| (path.clone(), file.text.clone())));
+            .filter(|(_, file)| file.needs_substitute());
+        substitutes.extend(differing.map(|(path, file)| (path.clone(), file.code().clone())));
         let pipes = included.pipes_and_devices.iter();
         substitutes.extend(pipes.map(|path| (path.clone(), INSTEAD_OF_A_PIPE.into())));
         Program {
             recipe: input.recipe.clone(),
             text: match input.has_tokens() {
-                true => input.source().for_compiler([]),
+                true => with_instantiations(input),
                 false => input.text.clone(),
             },
             substitutes,
@@ -52,7 +53,33 @@ impl Program {
 
     /// Its own text, and that of each header which could be found without a compiler.
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
-        let headers = self.included.files.values().map(|file| &file.text);
+        let headers = self.included.files.values().map(|file| file.code());
         [&self.text].into_iter().chain(headers)
+    }
+}
+
+/// Taking a template kernel's address makes the compiler instantiate it. The lines go after the
+/// text, so that none of its own moves.
+fn with_instantiations(input: &Input) -> Text {
+    let (source, named) = (input.source(), input.recipe.settings.instantiations.iter());
+    let own = named.filter(|name| source.function_named(base_name(name)).is_some());
+    let definition = |(index, name)| format!("auto *kernel_lens_instance_{index} = &{name};\n");
+    let definitions: String = own.enumerate().map(definition).collect();
+    let text = source.for_compiler([]);
+    if definitions.is_empty() {
+        return text;
+    }
+    const GUARD: &str = "KERNEL_LENS_INSTANCES";
+    format!(
+        "{}\n#ifndef {GUARD}\n#define {GUARD}\n{definitions}#endif\n",
+        text.as_str()
+    )
+    .into()
+}
+
+pub(super) fn include_directive(path: &Path) -> String {
+    match path.to_string_lossy() {
+        name if name.contains('"') => format!("#include <{name}>\n"),
+        name => format!("#include \"{name}\"\n"),
     }
 }

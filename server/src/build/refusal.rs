@@ -14,6 +14,7 @@ pub(super) fn explain_refusal(messages: &mut Vec<Message>, tool: &Path, target: 
         "unsupported HIP gpu architecture",
         "unsupported CUDA gpu architecture",
         "unknown target CPU",
+        "Unsupported gpu architecture",
         "not defined for option 'gpu-name'",
     ];
     let is_refusal = |message: &Message| REFUSALS.iter().any(|words| message.text.contains(words));

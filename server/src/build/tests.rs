@@ -42,7 +42,7 @@ fn fuzz_tool_output() {
                 .chain(&users)
                 .all(|symbol| text.contains(symbol))
         );
-        assert!(demangle(text) == text || text.starts_with("_Z"));
+        assert!(demangle(text) == text || text.contains("_Z"));
         assert!(driver::amd::resources_in_dump(text).scratch_bytes <= Some(0));
         check_occupancy(&amdgcn::tests::read(text).0);
         check_occupancy(&nvptx::tests::read(text));

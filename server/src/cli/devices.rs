@@ -42,6 +42,12 @@ pub(super) fn run_kernels() -> Result<Status> {
     Ok(Status::Done)
 }
 
+/// The process in which AMD's compiler library runs.
+pub(super) fn run_comgr() -> Result<Status> {
+    crate::build::comgr::answer().context("this command is for kernel-lens's own use")?;
+    Ok(Status::Done)
+}
+
 /// The GPU name of the device with this number.
 pub(super) fn target_at(number: usize) -> Result<String> {
     let target = targets(&platforms()?)

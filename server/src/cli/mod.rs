@@ -60,6 +60,8 @@ enum Command {
     Driver,
     #[command(name = crate::measure::kernels::CHILD_COMMAND, hide = true)]
     KernelRunner,
+    #[command(name = crate::build::comgr::CHILD_COMMAND, hide = true)]
+    Comgr,
     /// Import a CPU model, or look an instruction up in one
     #[command(subcommand)]
     Model(model::Arguments),
@@ -97,6 +99,7 @@ pub fn run() -> ExitCode {
         Command::Mark(arguments) => mark::run(&arguments),
         Command::Targets(arguments) => targets::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
+        Command::Comgr => devices::run_comgr(),
         Command::Driver => devices::run_driver(),
         Command::KernelRunner => devices::run_kernels(),
         Command::Model(arguments) => model::run(&arguments),

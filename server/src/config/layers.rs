@@ -97,9 +97,7 @@ impl Layers {
         let users_gpus = resolved.settings.gpu.clone();
         resolved.settings.command =
             command.map(|command| apply_command(command, &mut resolved.settings));
-        let roots = self.workspace_folders.iter().chain([&self.working_folder]);
-        let mut holding = roots.filter(|root| root.is_absolute() && folder.starts_with(root));
-        resolved.settings.workspace = holding.next().cloned();
+        resolved.settings.workspace = self.workspace_of(path).map(Path::to_owned);
         for project_file in folder.ancestors().map(|folder| folder.join(PROJECT_FILE)) {
             if file::apply(
                 &project_file,
@@ -120,6 +118,12 @@ impl Layers {
             resolved.picked_gpus.clone_from(&self.picked_gpus);
         }
         resolved
+    }
+
+    /// The editor's workspace folder or the terminal's working folder, if it holds the file.
+    pub fn workspace_of(&self, path: &Path) -> Option<&Path> {
+        let roots = self.workspace_folders.iter().chain([&self.working_folder]);
+        (roots.map(PathBuf::as_path)).find(|root| root.is_absolute() && path.starts_with(root))
     }
 
     /// The settings that hold outside any project.

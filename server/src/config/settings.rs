@@ -5,6 +5,16 @@ use super::table::{Budgets, Settings};
 use crate::source::Line;
 
 impl Settings {
+    /// The version of OpenCL C. A flag wins over the setting.
+    pub fn opencl_c(&self) -> &str {
+        let flag = self
+            .flags
+            .iter()
+            .rev()
+            .find_map(|flag| flag.strip_prefix("-cl-std=CL"));
+        flag.unwrap_or(&self.opencl_version)
+    }
+
     /// The family that the user chose, else the one that the compile database names.
     pub fn compiler_family(&self) -> Option<Compiler> {
         self.compiler

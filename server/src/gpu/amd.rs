@@ -1,5 +1,5 @@
-//! AMD's GPUs, and how waves share a compute unit. The figures are those that LLVM's AMDGPU back
-//! end works with; `cargo xtask kernels` checks them against its results.
+//! AMD's GPUs, and how waves share a compute unit. The sizes are those that LLVM's AMDGPU back
+//! end works with. Unlike its release 22, this rounds as the hardware does.
 
 use super::usage::Usage;
 
@@ -46,6 +46,7 @@ pub(crate) struct ComputeUnit {
     vgpr_file: u32,
     vgpr_granule: u32,
     lds_bytes: u32,
+    lds_granule: u32,
     barriers: u32,
 }
 
@@ -54,6 +55,19 @@ pub(crate) fn processor(target: &str) -> &str {
     let name = target.split(':').next().unwrap_or(target);
     let coded = CODE_NAMES.iter().find(|(code_name, _)| *code_name == name);
     coded.map_or(name, |(_, processor)| processor)
+}
+
+/// A target ID with its processor's number in place of a code name.
+pub(crate) fn with_processor_name(target: &str) -> String {
+    let features = target.find(':').map_or("", |at| &target[at..]);
+    format!("{}{features}", processor(target))
+}
+
+/// The compute GPUs from CDNA 3 on have no texture units.
+pub(crate) fn has_images(processor: &str) -> bool {
+    !["gfx94", "gfx95", "gfx9-4", "gfx125"]
+        .iter()
+        .any(|start| processor.starts_with(start))
 }
 
 /// Whether a name is known, or has the form of those that a newer clang may know.
@@ -98,6 +112,11 @@ impl ComputeUnit {
                 _ if generation == 6 => 32 << 10,
                 _ => 64 << 10,
             },
+            lds_granule: match processor {
+                "gfx950" => 1280,
+                _ if generation == 6 => 256,
+                _ => 512,
+            },
             barriers: 16,
         };
         Some(match processor {
@@ -129,6 +148,7 @@ impl ComputeUnit {
             vgpr_file: file * halves,
             vgpr_granule: granule * halves,
             lds_bytes: self.lds_bytes * units,
+            lds_granule: if is_first { 512 } else { 1024 },
             barriers: self.barriers * units,
             ..self
         }
@@ -137,9 +157,8 @@ impl ComputeUnit {
     pub fn waves(&self, usage: &Usage) -> u32 {
         let allocated = usage.vgprs.max(1).div_ceil(self.vgpr_granule);
         let by_vgprs = self.vgpr_file / self.vgpr_granule / allocated;
-        let by_groups = self.waves_by_groups(usage);
-        let by_sgprs = self.waves_by_sgprs(usage.sgprs);
-        by_vgprs.max(1).min(by_sgprs).min(by_groups)
+        let by_registers = by_vgprs.max(1).min(self.waves_by_sgprs(usage.sgprs));
+        self.waves_in_groups(usage, by_registers.min(self.most_waves))
     }
 
     /// The most VGPRs that a wave may have, if all waves of a work-group are to fit at once.
@@ -148,23 +167,26 @@ impl ComputeUnit {
         (self.vgpr_file / waves / self.vgpr_granule * self.vgpr_granule).min(self.most_vgprs)
     }
 
+    /// A wave takes whole blocks of SGPRs, and 16 more for the trap handler. RDNA has enough for all.
     fn waves_by_sgprs(&self, sgprs: u32) -> u32 {
-        // Each step that the count passes costs a wave. RDNA gives every wave all its SGPRs.
-        let steps: &[u32] = match self.generation {
-            ..8 => &[48, 56, 64, 72, 80],
-            8 | 9 => &[80, 88, 100],
+        const FOR_TRAPS: u32 = 16;
+        let (file, granule) = match self.generation {
+            ..8 => (512, 8),
+            8 | 9 => (800, 16),
             _ => return self.most_waves,
         };
-        10 - steps.iter().filter(|&&step| sgprs > step).count() as u32
+        (file / (sgprs.clamp(1, file).next_multiple_of(granule) + FOR_TRAPS)).max(1)
     }
 
-    /// Only whole work-groups fit: each takes its LDS, and a barrier if it has several waves.
-    fn waves_by_groups(&self, usage: &Usage) -> u32 {
-        let by_lds = self.lds_bytes / usage.lds_bytes.max(1);
+    /// Only whole work-groups run. Each takes its waves of the `room` on each SIMD, whole blocks of
+    /// LDS, and a barrier if it has several waves.
+    fn waves_in_groups(&self, usage: &Usage, room: u32) -> u32 {
+        let blocks = usage.lds_bytes.div_ceil(self.lds_granule);
+        let by_lds = (self.lds_bytes / self.lds_granule).checked_div(blocks);
         let resident = |waves: u32| {
             let barriers = if waves == 1 { u32::MAX } else { self.barriers };
-            let groups = self.most_waves * self.simds / waves;
-            groups.min(barriers).min(by_lds) * waves
+            let groups = (room * self.simds / waves).min(barriers);
+            groups.min(by_lds.unwrap_or(u32::MAX)) * waves
         };
         let waves = |size: &u32| size.div_ceil(self.wave_size).max(1);
         let sizes = &usage.work_group_sizes;

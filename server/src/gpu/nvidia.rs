@@ -95,7 +95,17 @@ impl Multiprocessor {
         let granules = usage.lds_bytes.saturating_add(reserved).div_ceil(granule);
         let by_shared = self.shared_bytes / granule / granules.max(1);
         let by_warps = by_registers.min(self.most_warps) / per_block;
-        by_warps.min(by_shared).min(self.most_blocks) * per_block
+        let barriers = match self.capability {
+            ..90 => u32::MAX,
+            90 | 100 | 103 => 2 * self.most_blocks,
+            _ => self.most_blocks,
+        };
+        let by_barriers = barriers / usage.barriers.max(1);
+        by_warps
+            .min(by_shared)
+            .min(by_barriers)
+            .min(self.most_blocks)
+            * per_block
     }
 }
 
@@ -118,6 +128,7 @@ mod tests {
                 vgprs,
                 sgprs: 0,
                 lds_bytes,
+                barriers: 1,
                 work_group_sizes: size..=size,
             };
             assert_eq!(hopper.warps(&usage), blocks * size / WARP_SIZE, "{usage:?}");

@@ -25,6 +25,7 @@ pub(crate) enum Limiter {
     Vgprs,
     Sgprs,
     Lds,
+    Barriers,
     WorkGroupSize,
 }
 
@@ -54,6 +55,10 @@ impl Occupancy {
         self.with(Limiter::Lds, self.usage.lds_bytes.saturating_add(bytes))
     }
 
+    pub fn with_group_size(&self, work_items: u32) -> Occupancy {
+        self.with(Limiter::WorkGroupSize, work_items)
+    }
+
     /// Each of these alone keeps more waves from fitting.
     pub fn limiters(&self) -> Vec<Limiter> {
         let waves = self.waves();
@@ -64,10 +69,15 @@ impl Occupancy {
             return vec![Limiter::WorkGroupSize];
         }
         let limits = |&limiter: &Limiter| self.waves_by(limiter, self.amount(limiter)) == waves;
-        [Limiter::Vgprs, Limiter::Sgprs, Limiter::Lds]
-            .into_iter()
-            .filter(limits)
-            .collect()
+        [
+            Limiter::Vgprs,
+            Limiter::Sgprs,
+            Limiter::Lds,
+            Limiter::Barriers,
+        ]
+        .into_iter()
+        .filter(limits)
+        .collect()
     }
 
     pub fn next_step(&self) -> Option<Step> {
@@ -113,6 +123,7 @@ impl Occupancy {
             Limiter::Vgprs => self.usage.vgprs,
             Limiter::Sgprs => self.usage.sgprs,
             Limiter::Lds => self.usage.lds_bytes,
+            Limiter::Barriers => self.usage.barriers,
             Limiter::WorkGroupSize => *self.usage.work_group_sizes.end(),
         }
     }
@@ -122,6 +133,7 @@ impl Occupancy {
         match limiter {
             Limiter::Vgprs => changed.usage.vgprs = amount,
             Limiter::Sgprs => changed.usage.sgprs = amount,
+            Limiter::Barriers => changed.usage.barriers = amount,
             Limiter::Lds => changed.usage.lds_bytes = amount,
             Limiter::WorkGroupSize => changed.usage.work_group_sizes = amount..=amount,
         }
@@ -132,6 +144,7 @@ impl Occupancy {
         self.with(Limiter::Vgprs, 0)
             .with(Limiter::Sgprs, 0)
             .with(Limiter::Lds, 0)
+            .with(Limiter::Barriers, 0)
     }
 
     /// The waves that fit if the kernel used nothing but this.
@@ -190,6 +203,7 @@ mod tests {
                 vgprs,
                 sgprs,
                 lds_bytes,
+                barriers: 1,
                 work_group_sizes: size..=size,
             },
         }
@@ -206,12 +220,25 @@ mod tests {
         assert_eq!(vgprs.waves(), 7);
         assert_eq!(step(&vgprs), (vec![(Limiter::Vgprs, 4)], 8));
         let sgprs = on("gfx900", 8, 90, 0, 256);
-        assert_eq!(step(&sgprs), (vec![(Limiter::Sgprs, 2)], 9));
+        assert_eq!(step(&sgprs), (vec![(Limiter::Sgprs, 10)], 8));
         let lds = on("gfx90a", 8, 8, 33_000, 256);
         assert_eq!(step(&lds), (vec![(Limiter::Lds, 232)], 2));
         let size = on("gfx900", 8, 8, 0, 1024);
         assert_eq!(size.limiters(), [Limiter::WorkGroupSize]);
         assert!(on("gfx90a", 64, 8, 0, 256).next_step().is_none());
+    }
+
+    #[test]
+    fn hardware_gives_out_whole_blocks_and_whole_groups() {
+        assert_eq!(on("gfx90a", 8, 8, 12_800, 256).waves(), 5);
+        assert_eq!(on("gfx90a", 8, 8, 13_000, 256).waves(), 4);
+        assert_eq!(
+            [64, 65, 80, 81, 97].map(|sgprs| on("gfx900", 8, sgprs, 0, 64).waves()),
+            [10, 8, 8, 7, 6]
+        );
+        let large_groups = on("gfx90a", 80, 8, 0, 1024);
+        assert_eq!(large_groups.waves(), 4);
+        assert_eq!(step(&large_groups), (vec![(Limiter::Vgprs, 16)], 8));
     }
 
     #[test]

@@ -23,13 +23,23 @@ pub(crate) struct CompiledKernel {
     /// A place in its definition, or the invocation of the macro that defines it.
     pub location: Option<Location>,
     pub resources: Resources,
-    /// Our model of the occupancy, where it gives the same figure as the compiler.
+    pub group_size: GroupSize,
+    /// Our model of the occupancy, unless something that it does not know limits the kernel.
     pub model: Option<Occupancy>,
     /// It takes LDS or shared memory whose size is only known at launch.
     pub dynamic_lds: bool,
     pub doubts: Vec<Doubt>,
     /// The functions that it calls and that were not inlined, directly or not.
     pub callees: Vec<String>,
+}
+
+/// What a kernel itself says of the size of its work-groups.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum GroupSize {
+    Required(u32),
+    AtMost(u32),
+    #[default]
+    Open,
 }
 
 /// The compiler's own figures for a kernel. What it does not tell, or what would be false, is `None`.
@@ -46,6 +56,8 @@ pub(crate) struct Resources {
     pub max_occupancy: Option<u32>,
     pub wave_size: Option<u32>,
     pub code_bytes: Option<u32>,
+    /// Only NVIDIA has several for a block.
+    pub barriers: Option<u32>,
     /// The largest work-group that the code can be launched with.
     pub max_work_group_size: Option<u32>,
 }
@@ -137,11 +149,20 @@ pub(crate) fn demangle(symbol: &str) -> String {
         .no_params()
         .no_return_type();
     // The demangler also reads bare types, and would turn a kernel `f` into `float`.
-    let mangled = Some(symbol).filter(|symbol| symbol.starts_with("_Z"));
+    let mangled = Some(without_static_prefix(symbol)).filter(|symbol| symbol.starts_with("_Z"));
     mangled
         .and_then(|symbol| cpp_demangle::Symbol::new(symbol).ok())
         .and_then(|parsed| parsed.demangle_with_options(&options).ok())
         .unwrap_or_else(|| symbol.to_owned())
+}
+
+/// In relocatable code, nvcc puts `__nv_static_N__` and N more letters before a static symbol.
+fn without_static_prefix(symbol: &str) -> &str {
+    let own = || {
+        let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+        rest.get(length.parse::<usize>().ok()?.checked_add(1)?..)
+    };
+    own().unwrap_or(symbol)
 }
 
 /// `scale` of `blas::scale<float, 4>`.

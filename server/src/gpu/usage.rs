@@ -7,6 +7,7 @@ pub(crate) struct Usage {
     pub vgprs: u32,
     pub sgprs: u32,
     pub lds_bytes: u32,
-    /// The sizes that it may be launched with. The best of them counts, as it does for clang.
+    pub barriers: u32,
+    /// The sizes that it may be launched with. The best of them counts.
     pub work_group_sizes: RangeInclusive<u32>,
 }

@@ -15,16 +15,16 @@ pub(crate) fn default_amd_target() -> String {
     NAME.as_deref().unwrap_or("gfx1030").to_owned()
 }
 
-/// This machine's first NVIDIA GPU, else `sm_80`. `None` until `ask_for_nvidia_gpu` has run.
-pub(crate) fn default_nvidia_target() -> Option<String> {
+/// This machine's first NVIDIA GPU, if it has one. It is `None` until `ask_for_nvidia_gpu` has run.
+pub(crate) fn nvidia_gpu() -> Option<Option<&'static str>> {
     if NVIDIA_GPU.get().is_none() && nvidia_smi().is_none() {
         NVIDIA_GPU.get_or_init(|| None);
     }
-    Some(NVIDIA_GPU.get()?.as_deref().unwrap_or("sm_80").to_owned())
+    Some(NVIDIA_GPU.get()?.as_deref())
 }
 
-/// Runs `nvidia-smi`. Gives `None` only when cancelled.
-pub(crate) fn ask_for_nvidia_gpu(cancel: &Cancel) -> Option<()> {
+/// Runs `nvidia-smi`, and says whether there is a GPU. Gives `None` only when cancelled.
+pub(crate) fn ask_for_nvidia_gpu(cancel: &Cancel) -> Option<bool> {
     let query = ["--query-gpu=compute_cap", "--format=csv,noheader"].map(Into::into);
     let answer = nvidia_smi().map(|program| Run::new(cancel)?.output(&program, &query));
     let text = match answer {
@@ -36,8 +36,11 @@ pub(crate) fn ask_for_nvidia_gpu(cancel: &Cancel) -> Option<()> {
         .lines()
         .next()
         .map(|number| format!("sm_{}", number.trim()));
-    NVIDIA_GPU.get_or_init(|| name.filter(|name| nvidia::is_target(name)));
-    Some(())
+    Some(
+        NVIDIA_GPU
+            .get_or_init(|| name.filter(|name| nvidia::is_target(name)))
+            .is_some(),
+    )
 }
 
 fn nvidia_smi() -> Option<PathBuf> {

@@ -57,7 +57,7 @@ impl Language {
         let starts_a_line = |word| text.lines().any(|line| line.trim_start().starts_with(word));
         if starts_a_line(".target sm_") {
             Some(Language::Ptx)
-        } else if text.contains("__global__") && text.contains("hip/") {
+        } else if text.contains("__global__") && is_hip(text) {
             Some(Language::Hip)
         } else if text.contains("__global__") {
             Some(Language::Cuda)
@@ -65,6 +65,19 @@ impl Language {
             let has_kernel = ["__kernel ", "kernel void"].into_iter().any(starts_a_line);
             has_kernel.then_some(Language::OpenCl)
         }
+    }
+
+    /// The language of a program that a host keeps in a string.
+    pub fn of_string(code: &str) -> Language {
+        match code.contains("__global__") {
+            true if is_hip(code) => Language::Hip,
+            true => Language::Cuda,
+            false => Language::OpenCl,
+        }
+    }
+
+    pub fn is_gpu_source(self) -> bool {
+        matches!(self, Language::OpenCl | Language::Cuda | Language::Hip)
     }
 
     fn of_editor_id(id: &str) -> Option<Language> {
@@ -101,9 +114,15 @@ pub(crate) fn is_header(path: &Path) -> bool {
     HEADERS.contains(&extension(path).as_str())
 }
 
-fn extension(path: &Path) -> String {
+pub(super) fn extension(path: &Path) -> String {
     let extension = path.extension().unwrap_or_default();
     extension.to_string_lossy().to_ascii_lowercase()
+}
+
+pub(super) fn is_hip(text: &str) -> bool {
+    ["hip/", "hipLaunch", "hipMalloc", "hipThreadIdx"]
+        .iter()
+        .any(|word| text.contains(word))
 }
 
 /// Common Lisp shares `.cl`. It starts with a form, a comment or a reader macro, and C never does.

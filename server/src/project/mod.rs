@@ -1,13 +1,21 @@
 //! From a document to the recipe that builds it.
 
 mod database;
+mod document;
+mod includer;
 mod index;
 mod installed_gpus;
+mod lack;
 mod language;
+mod launches;
 mod recipe;
+mod strings;
 
-pub(crate) use database::Databases;
+pub(crate) use document::Document;
 pub(crate) use index::Project;
-pub(crate) use installed_gpus::{ask_for_nvidia_gpu, default_amd_target, default_nvidia_target};
+pub(crate) use installed_gpus::{ask_for_nvidia_gpu, default_amd_target, nvidia_gpu};
+pub(crate) use lack::{Lack, UnknownName};
 pub(crate) use language::{Language, is_header};
+pub(crate) use launches::{Launch, launch_of};
 pub(crate) use recipe::Recipe;
+pub(crate) use strings::{programs_in, unwrapped};

@@ -18,6 +18,8 @@ pub(crate) struct Recipe {
     pub path: PathBuf,
     pub language: Language,
     pub settings: Arc<Settings>,
+    /// A header or a fragment is compiled through this file, which includes it.
+    pub includer: Option<PathBuf>,
     /// The build is to be run, so what a driver loads must be kept.
     pub keeps_executable: bool,
 }
@@ -27,9 +29,15 @@ impl Recipe {
         hash(&(
             &self.path,
             self.language,
+            &self.includer,
             self.keeps_executable,
             self.settings.key_for_tools(),
         ))
+    }
+
+    /// The file that the compiler starts at.
+    pub fn root(&self) -> &Path {
+        self.includer.as_deref().unwrap_or(&self.path)
     }
 
     pub fn folder(&self) -> &Path {

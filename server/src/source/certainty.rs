@@ -27,6 +27,14 @@ pub(crate) enum Doubt {
     IndirectCall,
     /// Clang compiled it, where the GPU's own driver would use another compiler.
     OtherCompiler,
+    /// Clang compiled it, as there is no nvcc.
+    StandInForNvcc,
+    /// The header of this name is missing, and was taken to be empty.
+    MissingHeader(String),
+    /// The size of a block is not known, so the occupancy is for this one.
+    AssumedGroupSize(u32),
+    /// The size of a work-group is not known, so the occupancy is for the best one.
+    BestGroupSize,
     /// The kernel is given more local memory at launch, and the settings do not say how much.
     UnknownDynamicLds,
     /// The function of this name calls itself.
@@ -117,8 +125,11 @@ impl Doubt {
             | Doubt::UnevaluatedSource
             | Doubt::Printf
             | Doubt::IndirectCall
+            | Doubt::StandInForNvcc
+            | Doubt::MissingHeader(_)
+            | Doubt::AssumedGroupSize(_)
             | Doubt::OtherCompiler => "estimate",
-            Doubt::UnknownDynamicLds => "upper-bound",
+            Doubt::BestGroupSize | Doubt::UnknownDynamicLds => "upper-bound",
             Doubt::Recursion(_) => "recursion",
             Doubt::NoDeviceLibraries | Doubt::NoImages | Doubt::Unresolved(_) => "unresolved-call",
         }
@@ -160,6 +171,10 @@ impl Certainty {
                 Doubt::UnknownDynamicLds => {
                     certainty.is_lower_bound |= quantity == Quantity::LocalMemory;
                     certainty.is_upper_bound |= quantity == Quantity::Occupancy;
+                }
+                Doubt::BestGroupSize => certainty.is_upper_bound |= quantity == Quantity::Occupancy,
+                Doubt::AssumedGroupSize(_) => {
+                    certainty.is_estimate |= quantity == Quantity::Occupancy
                 }
                 _ if doubt.withholds() => {}
                 _ => certainty.is_estimate = true,

@@ -5,6 +5,7 @@ mod certainty;
 mod diagnostic;
 mod files;
 mod line;
+mod mentions;
 mod paths;
 mod position;
 mod table;
@@ -14,6 +15,7 @@ pub(crate) use certainty::{AssumedPath, Certainty, Doubt, Figure, Freshness, Qua
 pub(crate) use diagnostic::{Code, Diagnostic, Note, Remedy, Severity};
 pub(crate) use files::{Disk, Files, MAX_FILE_BYTES};
 pub(crate) use line::Line;
+pub(crate) use mentions::{Kind as MentionKind, mentions};
 pub(crate) use paths::{normal_path, real_path};
 pub(crate) use position::{Position, Range, TextEdit};
 pub(crate) use table::{Cell, Table, printable};

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::places::{self, is_program};
+use super::sdks::cuda_target_folder;
 use crate::config::{ChosenPath, ToolSetting, Tools};
 use crate::source::Remedy;
 
@@ -16,6 +17,10 @@ pub(crate) enum Tool {
     Libclc,
     /// The root of a CUDA SDK with headers.
     CudaSdk,
+    /// It is taken from the CUDA SDK.
+    Nvcc,
+    /// The file of AMD's compiler library.
+    Comgr,
     Nasm,
     /// GNU `as` for x86-64.
     GasX86,
@@ -107,6 +112,8 @@ fn search(tool: Tool, tools: &Tools) -> Option<PathBuf> {
                 .find(|path| is_program(path))
         }),
         Tool::CudaSdk => places::cuda_roots().find_map(|root| tool.at(&root)),
+        Tool::Nvcc => first_program(&find(Tool::CudaSdk, tools).ok()?.join("bin"), ["nvcc"]),
+        Tool::Comgr => places::rocm_roots().find_map(|root| tool.at(&root.join("lib"))),
         Tool::DeviceLibs => library_prefixes(tools)
             .flat_map(|prefix| places::device_lib_folders(&prefix))
             .find_map(|folder| tool.at(&folder)),
@@ -173,6 +180,8 @@ impl Tool {
             Tool::Ptxas => "ptxas",
             Tool::Libclc => "libclc",
             Tool::CudaSdk => "CUDA SDK",
+            Tool::Nvcc => "nvcc",
+            Tool::Comgr => "comgr",
             Tool::Nasm => "nasm",
             Tool::GasX86 => "GNU as for x86-64",
             Tool::GasAarch64 => "GNU as for AArch64",
@@ -183,7 +192,12 @@ impl Tool {
     fn is_installable(self) -> bool {
         !matches!(
             self,
-            Tool::Libclc | Tool::CudaSdk | Tool::GasX86 | Tool::GasAarch64
+            Tool::Libclc
+                | Tool::CudaSdk
+                | Tool::Nvcc
+                | Tool::Comgr
+                | Tool::GasX86
+                | Tool::GasAarch64
         )
     }
 
@@ -195,7 +209,8 @@ impl Tool {
             Tool::Libclc => Some(&tools.libclc),
             Tool::CudaSdk => Some(&tools.cuda_path),
             Tool::Nasm => Some(&tools.nasm),
-            Tool::Masm | Tool::GasX86 | Tool::GasAarch64 => None,
+            Tool::Comgr => Some(&tools.comgr),
+            Tool::Nvcc | Tool::Masm | Tool::GasX86 | Tool::GasAarch64 => None,
         }
     }
 
@@ -205,7 +220,15 @@ impl Tool {
         let holding = |file: &str| absolute.join(file).is_file().then(|| absolute.clone());
         match self {
             Tool::DeviceLibs => holding("ocml.bc"),
-            Tool::CudaSdk => holding("include/cuda_runtime.h"),
+            Tool::CudaSdk => cuda_target_folder(&absolute).map(|_| absolute),
+            Tool::Comgr => {
+                let names = ["libamd_comgr.so", "libamd_comgr.so.3", "libamd_comgr.so.2"];
+                let mut files = names
+                    .map(|name| absolute.join(name))
+                    .into_iter()
+                    .chain([absolute]);
+                files.find(|file| file.is_file())
+            }
             Tool::Libclc => [absolute.join(LIBCLC_FILE), absolute]
                 .into_iter()
                 .find(|file| file.is_file()),
@@ -236,9 +259,13 @@ impl Tool {
                 "beside clang or in /usr; install libclc (Debian: libclc-19), or set \
                  {variable} to {LIBCLC_FILE}"
             ),
-            Tool::CudaSdk => {
-                format!("in CUDA_PATH or /usr/local/cuda; install NVIDIA's, or set {variable}")
-            }
+            Tool::CudaSdk | Tool::Nvcc => format!(
+                "in CUDA_PATH, on PATH or in /usr/local/cuda; run `kernel-lens doctor --install cuda`, or set {}",
+                tools.cuda_path.variable()
+            ),
+            Tool::Comgr => format!(
+                "in ROCM_PATH or /opt/rocm; install ROCm, or set {variable} to libamd_comgr.so"
+            ),
             Tool::GasX86 => "on PATH; install it (Debian: binutils-x86-64-linux-gnu)".into(),
             Tool::GasAarch64 => "on PATH; install it (Debian: binutils-aarch64-linux-gnu)".into(),
         }

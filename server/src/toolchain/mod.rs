@@ -1,7 +1,9 @@
 //! Finding outside programs, and the one way to run them.
 
+mod answer;
 mod cancel;
 mod conversation;
+mod child;
 mod find;
 mod folder;
 mod limits;
@@ -9,16 +11,20 @@ mod pipes;
 mod places;
 mod process;
 mod run;
+mod sdks;
 mod space;
 mod stamp;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use answer::{answer, version_in};
 pub(crate) use cancel::{Cancel, set_most_at_once};
 pub(crate) use conversation::{Conversation, Silence, parent_channel};
+pub(crate) use child::{answer_parent, ask_child};
 pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, choice_of, find};
 pub(crate) use folder::link;
-pub(crate) use places::{installed_toolchain, on_path};
+pub(crate) use places::{installed_cuda, installed_toolchain, on_path};
 pub(crate) use process::exists as process_exists;
 pub(crate) use run::{Output, Run, RunError, first_message};
+pub(crate) use sdks::{Rocm, cuda_host_compiler, cuda_target_folder};
 pub(crate) use stamp::{ByStamp, Stamp};

@@ -12,6 +12,11 @@ pub(crate) fn installed_toolchain() -> Option<PathBuf> {
         .filter(|folder| folder.is_absolute())
 }
 
+/// Where `doctor --install cuda` puts nvcc. It has a C++ compiler of its own, so it is kept apart.
+pub(crate) fn installed_cuda() -> Option<PathBuf> {
+    Some(installed_toolchain()?.with_file_name("cuda"))
+}
+
 /// The first program of this name on PATH.
 pub(crate) fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
     path_folders()
@@ -26,12 +31,9 @@ pub(super) fn is_program(path: &Path) -> bool {
 
 /// Installations with `bin` and `lib` folders, best first.
 pub(super) fn prefixes() -> impl Iterator<Item = PathBuf> {
-    let rocm = folder_in("ROCM_PATH")
-        .into_iter()
-        .chain(usual_places(["/opt/rocm"]));
     installed_toolchain()
         .into_iter()
-        .chain(rocm.map(|root| root.join("llvm")))
+        .chain(rocm_roots().map(|root| root.join("llvm")))
         .chain(folder_in("CONDA_PREFIX"))
 }
 
@@ -41,9 +43,32 @@ pub(super) fn program_folders() -> impl Iterator<Item = PathBuf> {
         .chain(path_folders())
 }
 
+pub(super) fn rocm_roots() -> impl Iterator<Item = PathBuf> {
+    folder_in("ROCM_PATH")
+        .into_iter()
+        .chain(usual_places(["/opt/rocm"]))
+}
+
+/// The user's own SDK comes before the one that we installed, as it builds their programs.
 pub(super) fn cuda_roots() -> impl Iterator<Item = PathBuf> {
     let named = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(folder_in);
-    named.chain(usual_places(["/usr/local/cuda", "/opt/cuda"]))
+    let around_nvcc = || {
+        Some(
+            on_path("nvcc")?
+                .canonicalize()
+                .ok()?
+                .parent()?
+                .parent()?
+                .to_owned(),
+        )
+    };
+    let in_use = [around_nvcc(), folder_in("CONDA_PREFIX")]
+        .into_iter()
+        .flatten();
+    let others = in_use
+        .chain(usual_places(["/usr/local/cuda", "/opt/cuda"]))
+        .chain(installed_cuda());
+    named.chain(others.filter(|_| machine::gives_defaults()))
 }
 
 /// Where an SDK installs itself, unless this machine's SDKs are to be ignored.

@@ -19,6 +19,7 @@ use super::space;
 
 /// These add options to a tool, which would change its figures unseen, or make it write elsewhere.
 const OPTION_VARIABLES: &[&str] = &[
+    "AMD_COMGR_DRIVER_OPTIONS_APPEND",
     "AMD_OCL_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS_APPEND",
     "AS_SECURE_LOG_FILE",
@@ -29,6 +30,8 @@ const OPTION_VARIABLES: &[&str] = &[
     "CC_PRINT_PROC_STAT",
     "DEPENDENCIES_OUTPUT",
     "NASMENV",
+    "NVCC_APPEND_FLAGS",
+    "NVCC_PREPEND_FLAGS",
     "POCL_EXTRA_BUILD_FLAGS",
     "PTXAS_FLAGS",
 ];

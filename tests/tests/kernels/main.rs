@@ -1,13 +1,18 @@
 //! GPU kernels on the real compilers. Figures differ by compiler, so tests compare with the one
 //! in use, or with figures that the source fixes.
 
+mod cases;
+mod comgr;
 mod driver;
 mod editing;
 mod editor_features;
 mod hip;
 mod includes;
+mod nvcc;
 mod nvidia;
 mod opencl;
+mod projects;
+mod unknown_builds;
 
 use std::process::Command;
 
@@ -25,6 +30,21 @@ fn sample(name: &str) -> String {
 
 fn analyze_sample(name: &str, flags: &[&str]) -> Value {
     Project::default().analyze(fixture("kernels").join(name), flags)
+}
+
+/// The flags that name the SDK which `doctor --install cuda` got.
+fn with_sdk(flags: &[&str]) -> Vec<String> {
+    let sdk = toolchain("../cuda").display().to_string();
+    flags
+        .iter()
+        .copied()
+        .chain(["--cuda-path", &sdk])
+        .map(String::from)
+        .collect()
+}
+
+fn strs(words: &[String]) -> Vec<&str> {
+    words.iter().map(String::as_str).collect()
 }
 
 fn list(value: &Value) -> &[Value] {

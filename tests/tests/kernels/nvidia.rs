@@ -72,7 +72,10 @@ fn a_whole_cuda_program_compiles_with_no_sdk() {
         column(kernels, "max_work_group_size"),
         json!([256, 128, null])
     );
-    assert_eq!(column(kernels, "caveats"), json!([[], [], ["upper-bound"]]));
+    assert_eq!(
+        column(kernels, "caveats"),
+        json!([["estimate"], ["estimate"], ["estimate", "upper-bound"]])
+    );
     let barrier = json!({"line": 15, "instructions": 1, "live_vgprs": null});
     assert!(list(&kernels[0]["lines"]).contains(&barrier), "{report}");
 }

@@ -125,7 +125,8 @@ fn diagnostics(step: Step, shown: &Shown<Expansion>, present: &Input) -> Vec<Dia
         return Vec::new();
     };
     let Some(failure) = &built.failure else {
-        return messages::diagnostics(built, present);
+        let found = messages::diagnostics(built, present).into_iter();
+        return found.map(|(diagnostic, _)| diagnostic).collect();
     };
     let (lost, severity) = match step {
         Step::Preprocess => ("Macros are expanded only in part", Severity::Warning),

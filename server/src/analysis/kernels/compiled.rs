@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::diagnosis;
 use super::placement::{self, Placed};
-use crate::build::{Backend, Build, Built, Outcome, Program, Request};
+use crate::build::{Backend, Build, Built, Outcome, Program, Request, compile_kernels};
 use crate::gpu::{Details, Row, Target, Wanted};
 use crate::toolchain::{Cancel, Run, RunError};
 
@@ -12,6 +13,8 @@ pub(crate) struct Compiled {
     pub(super) backend: Arc<dyn Backend>,
     pub(super) build: Arc<Build>,
     pub(super) kernels: Vec<Placed>,
+    /// The program without its host code's errors, if it had any.
+    repaired: Option<Program>,
     pub(super) details: OnceLock<Details>,
 }
 
@@ -29,19 +32,23 @@ impl Order {
         self.request.run(cancel, |program, run| {
             let mut program = program.clone();
             edit(&mut program);
-            let mut build = self.backend.compile(&program, run)?;
+            let (mut build, repaired) = compile_kernels(&*self.backend, &program, run)?;
             let mut outcome = Outcome::of_messages(std::mem::take(&mut build.messages));
+            if build.kernels.is_none() || repaired.is_some() {
+                diagnosis::name_the_cause(
+                    &mut outcome.messages,
+                    &program.recipe,
+                    build.kernels.is_some(),
+                );
+            }
             let rows = build.listings.values().flat_map(|listing| &listing.rows);
             outcome.bytes = rows.map(|row| size_of::<Row>() + row.text.len()).sum();
             outcome.product = build.kernels.is_some().then(|| Compiled {
                 target: self.target.clone(),
                 backend: self.backend.clone(),
-                kernels: placement::kernels(
-                    &build,
-                    self.request.input.source(),
-                    &program.included.lines,
-                ),
+                kernels: placement::kernels(&build, self.request.input.source(), &program),
                 build: Arc::new(build),
+                repaired,
                 details: OnceLock::new(),
             });
             Ok(outcome)
@@ -71,7 +78,7 @@ impl Compiled {
         wanted: Wanted,
         cancel: &Cancel,
     ) -> Option<Details> {
-        let program = request.program();
+        let program = self.repaired.clone().unwrap_or_else(|| request.program());
         match Run::new(cancel).and_then(|mut run| self.backend.inspect(&program, wanted, &mut run))
         {
             Ok(details) => Some(details),

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::compiled::{Compiled, Order};
-use super::provisional;
+use super::{provisional, targets};
 use crate::analysis::job::{Job, Outcome, Urgency};
 use crate::build::Built;
 use crate::gpu::Wanted;
-use crate::project;
 use crate::source::c::hash;
 
 pub(super) fn whole(order: Order, urgency: Urgency) -> Job {
@@ -43,10 +42,13 @@ pub(super) fn details(built: Arc<Built<Compiled>>, wanted: Wanted, order: &Order
     })
 }
 
-/// `project` keeps the answer, for all documents.
-pub(super) fn nvidia_gpu() -> Job {
+/// The answer is kept for all documents.
+pub(super) fn nvidia_gpu(for_opencl: bool) -> Job {
     let title = "Asking for this machine's NVIDIA GPU";
-    Job::new(hash(title), title.into(), Urgency::Hints, |cancel| {
-        project::ask_for_nvidia_gpu(cancel).map(|()| Outcome::Stored)
-    })
+    Job::new(
+        hash(&(title, for_opencl)),
+        title.into(),
+        Urgency::Hints,
+        move |cancel| targets::ask_for_nvidia_gpu(for_opencl, cancel).map(|()| Outcome::Stored),
+    )
 }

@@ -2,7 +2,9 @@
 
 mod analyzer;
 mod compiled;
+mod diagnosis;
 mod jobs;
+mod launch;
 mod placement;
 mod provisional;
 mod targets;

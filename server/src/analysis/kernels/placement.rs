@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use crate::build::Build;
-use crate::build::IncludeLines;
+use crate::build::Program;
 use crate::gpu::{CompiledKernel, Location, base_name, demangle};
+use crate::project::{Launch, launch_of};
 use crate::source::c::Source;
 use crate::source::{Line, Position, Range};
 
@@ -17,27 +18,44 @@ pub(super) struct Placed {
     pub name: String,
     pub range: Range,
     pub last_line: Line,
+    pub launch: Launch,
     /// By line.
     pub instructions: BTreeMap<Line, u32>,
 }
 
 /// In file order. Kernels of preludes belong to other files, and are left out.
-pub(super) fn kernels(build: &Build, source: &Source, include_lines: &IncludeLines) -> Vec<Placed> {
+pub(super) fn kernels(build: &Build, source: &Source, program: &Program) -> Vec<Placed> {
+    let includer = program
+        .recipe
+        .includer
+        .as_deref()
+        .and_then(|path| program.included.files.get(path));
+    let includer = includer.map(|file| Source::new(file.code().clone()));
+    let launch = |name: &str| match (launch_of(name, source, program.settings()), &includer) {
+        (own, Some(includer)) if own == Launch::default() => {
+            launch_of(name, includer, program.settings())
+        }
+        (own, _) => own,
+    };
     let place = |kernel: &CompiledKernel| {
         let name = demangle(&kernel.symbol);
         let (range, last_line) = match &kernel.location {
             Some(Location {
                 file: Some(file), ..
             }) => {
-                let line = include_lines.line_of(file)?;
+                let line = program.included.lines.line_of(file)?;
                 (source.whole_line(line), line)
             }
             Some(location) => definition_at(source, base_name(&name), location.position),
+            None if includer.is_some() && source.function_named(base_name(&name)).is_none() => {
+                return None;
+            }
             None => definition_of(source, base_name(&name)),
         };
         Some(Placed {
             instructions: instructions(build, kernel, range.start.line..=last_line),
             kernel: kernel.clone(),
+            launch: launch(base_name(&name)),
             name,
             range,
             last_line,

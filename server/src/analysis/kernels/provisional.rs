@@ -48,7 +48,7 @@ pub(super) fn trim(program: &mut Program, source: &Source, dropped: &[usize]) {
     program.text = source.for_compiler(dropped.iter().copied());
     let called_here = called_names(source);
     for (path, header) in &program.included.files {
-        let source = Source::new(header.text.clone());
+        let source = Source::new(header.code().clone());
         let functions = source.functions.iter();
         let kernels = functions.filter(|function| function.kernel_keyword(&source).is_some());
         let called = &called_names(&source) | &called_here;

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::compiled::Compiled;
+use super::launch::at_launch;
 use super::placement::Placed;
 use crate::analysis::{Compilation, CompiledLine, KernelListing, ResourceUse, Unit, UnitKind};
 use crate::build::{Alignment, Input};
 use crate::config::Settings;
 use crate::gpu::base_name;
-use crate::gpu::{CompiledKernel, Doubt, PrivateVariable, Resources, SpillingLoop};
+use crate::gpu::{Doubt, PrivateVariable, Resources, SpillingLoop};
 use crate::source::{Line, Range, normal_path};
 
 pub(super) struct MovedResults<'a> {
@@ -69,6 +70,8 @@ impl<'a> MovedResults<'a> {
                 device: build.device.clone(),
                 platform: build.platform.clone(),
                 options: self.old.recipe.arguments(),
+                includer: self.old.recipe.includer.clone(),
+                command: settings.command.clone(),
             },
             resources: Some(Box::new(resources)),
             lines: self.lines(placed),
@@ -204,23 +207,4 @@ pub(super) fn resources_in(
         .find(|placed| placed.kernel.symbol == kernel.symbol)
         .or_else(only)?;
     Some(at_launch(placed, settings).resources)
-}
-
-/// The kernel with the local memory that the settings say it is given at launch.
-fn at_launch(placed: &Placed, settings: &Settings) -> CompiledKernel {
-    let mut kernel = placed.kernel.clone();
-    if !kernel.dynamic_lds || kernel.doubts.iter().any(Doubt::withholds) {
-        return kernel;
-    }
-    let mut names = [&placed.name, base_name(&placed.name), "*"].into_iter();
-    let bytes = names.find_map(|name| settings.local_bytes.get(name));
-    match bytes.zip(kernel.model.as_ref()) {
-        Some((&bytes, model)) => {
-            let model = model.with_more_lds(bytes);
-            kernel.resources.occupancy = Some(model.waves());
-            kernel.model = Some(model);
-        }
-        None => kernel.doubts.push(Doubt::UnknownDynamicLds),
-    }
-    kernel
 }

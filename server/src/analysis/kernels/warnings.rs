@@ -1,9 +1,11 @@
 //! Findings that follow from a kernel's figures.
 
+use super::compiled::Compiled;
 use crate::analysis::{Finding, Issue, Kernel, KernelIssue, KernelName, ScratchVariable};
+use crate::build::{Built, Input};
 use crate::config::Thresholds;
-use crate::gpu::{MOST_WORK_ITEMS, PrivateVariable, Vendor};
-use crate::source::c::Source;
+use crate::gpu::{MOST_WORK_ITEMS, PrivateVariable, Vendor, base_name};
+use crate::source::c::{Function, Source};
 use crate::source::{Doubt, Range};
 
 /// A finding names this many loops, variables or callees.
@@ -27,6 +29,32 @@ pub(super) fn of_kernel(kernel: Kernel, source: &Source, thresholds: &Thresholds
         Finding::warning(kernel.range, Issue::Kernel(name, issue))
     };
     issues.into_iter().flatten().map(finding).collect()
+}
+
+/// A note for each template kernel of which the compiler made no instance.
+pub(super) fn of_templates(built: &Built<Compiled>, present: &Input) -> Vec<Finding> {
+    let (Some(compiled), source) = (&built.product, present.source()) else {
+        return Vec::new();
+    };
+    let is_template = |function: &&Function| {
+        function.kernel_keyword(source).is_some()
+            && (function.first..function.name).any(|at| source.word(at) == "template")
+    };
+    let note = |function: &Function| {
+        let name = source.word(function.name);
+        let has_instance = compiled
+            .kernels
+            .iter()
+            .any(|it| base_name(&it.name) == name);
+        let range = source.tokens[function.name].range();
+        (!has_instance).then(|| Finding::note(range, Issue::Uninstantiated(name.into())))
+    };
+    source
+        .functions
+        .iter()
+        .filter(is_template)
+        .filter_map(note)
+        .collect()
 }
 
 fn withheld(kernel: Kernel) -> Option<KernelIssue> {

@@ -10,6 +10,7 @@ use crate::asm::problem::{self, ProblemKind};
 use crate::asm::{Isa, Unknown};
 use crate::config::Problem;
 use crate::gpu::{Occupancy, Vendor};
+use crate::project::Lack;
 use crate::source::{Code, Diagnostic, Doubt, Freshness, Line, Note, Range, Remedy, Severity};
 
 #[derive(Clone)]
@@ -29,6 +30,14 @@ pub(crate) enum Issue {
         notes: Vec<Note>,
         remedy: Option<Remedy>,
     },
+    /// A compiler's error, whose cause is that the settings lack a part of the file's build.
+    UnknownBuild {
+        text: String,
+        notes: Vec<Note>,
+        lack: Lack,
+    },
+    /// The template kernel of this name has no instance.
+    Uninstantiated(String),
     /// A layer of the settings has a bad key or value.
     Setting(Problem),
     Kernel(KernelName, KernelIssue),
@@ -140,7 +149,8 @@ impl Finding {
         match &self.issue {
             Issue::Message { code, .. } => *code,
             Issue::Gate(_) => Code::Budget,
-            Issue::Setting(_) => Code::Config,
+            Issue::UnknownBuild { .. } => Code::Compiler,
+            Issue::Setting(_) | Issue::Uninstantiated(_) => Code::Config,
             Issue::Kernel(_, issue) => match issue {
                 KernelIssue::Withheld(_) | KernelIssue::OversizedGroup(_) => Code::Compiler,
                 KernelIssue::Spills { .. } => Code::Spill,

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use crate::analysis::advice::Advice;
 use crate::analysis::assembly::{BodyLine, CostedCode};
 use crate::build::{Alignment, Build};
+use crate::config::CompileCommand;
 use crate::cpu::LoopCost;
 use crate::gpu::{
     Class, Executable, Location, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor,
@@ -76,6 +77,10 @@ pub(crate) struct Compilation {
     pub platform: Option<String>,
     /// The user's defines, include folders and flags, as arguments.
     pub options: Vec<String>,
+    /// A header or a fragment is compiled through this file.
+    pub includer: Option<PathBuf>,
+    /// The entry of the compile database that the options come from.
+    pub command: Option<CompileCommand>,
 }
 
 /// What a kernel takes of a GPU.

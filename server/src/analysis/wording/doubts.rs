@@ -49,6 +49,23 @@ pub(crate) fn doubt(doubt: &Doubt) -> String {
             figures are an estimate. With the GPU at hand, `kernel-lens devices` names a target \
             for the real ones."
             .into(),
+        Doubt::StandInForNvcc => {
+            "Clang stands in for nvcc, whose figures often differ, so these are an \
+            estimate. `kernel-lens doctor --install cuda` gets nvcc."
+                .into()
+        }
+        Doubt::MissingHeader(name) => {
+            format!("`{name}` is missing, and was taken to be empty: the figures are an estimate.")
+        }
+        Doubt::AssumedGroupSize(size) => format!(
+            "Its occupancy is for blocks of {size} threads, and other sizes give another. The \
+             `work-group-size` setting gives the size."
+        ),
+        Doubt::BestGroupSize => {
+            "Its occupancy is for the best size of a work-group, and other sizes \
+            give less. The `work-group-size` setting gives the size."
+                .into()
+        }
         Doubt::UnknownDynamicLds => "It takes more local memory at launch, so its occupancy is an \
             upper bound. The `local-bytes` setting gives the size."
             .into(),

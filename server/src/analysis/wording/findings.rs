@@ -1,7 +1,7 @@
 //! A finding as the diagnostic that both front ends show.
 
 use super::numbers::capitalised;
-use super::{gate_findings, kernel_findings, loop_findings, reader_problems};
+use super::{gate_findings, kernel_findings, lacks, loop_findings, reader_problems};
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop};
 use crate::asm::Isa;
 use crate::source::{Diagnostic, Line};
@@ -18,6 +18,16 @@ pub(crate) fn diagnostic_with_line_names(
 ) -> Diagnostic {
     let (message, notes) = match &finding.issue {
         Issue::Message { text, notes, .. } => (text.clone(), notes.clone()),
+        Issue::UnknownBuild { text, notes, lack } => {
+            (format!("{text}. {}", lacks::describe(lack)), notes.clone())
+        }
+        Issue::Uninstantiated(name) => (
+            format!(
+                "Nothing instantiates the template `{name}`, so it has no figures. Name its arguments \
+                 with the `instantiations` setting, as in the comment `kernel-lens: instantiations={name}<…>`."
+            ),
+            Vec::new(),
+        ),
         Issue::Setting(problem) => (problem.message.clone(), Vec::new()),
         Issue::Kernel(kernel, issue) => kernel_findings::describe(kernel, issue, line_name),
         Issue::PortPressure(unit) => Loop::of(unit)

@@ -65,6 +65,7 @@ impl Terms {
         let name = |limiter| match limiter {
             Limiter::Vgprs => self.registers.to_owned(),
             Limiter::Sgprs => "SGPRs".to_owned(),
+            Limiter::Barriers => "barriers".to_owned(),
             Limiter::Lds => self.lds.to_owned(),
             Limiter::WorkGroupSize => format!("{} size", self.work_group),
         };
@@ -80,6 +81,7 @@ impl Terms {
             match limiter {
                 Limiter::Vgprs => fewer(self.register),
                 Limiter::Sgprs => fewer("SGPR"),
+                Limiter::Barriers => fewer("barrier"),
                 Limiter::Lds => format!("{} of {}", fewer("byte"), self.lds),
                 Limiter::WorkGroupSize => format!("a {} size of {amount}", self.work_group),
             }

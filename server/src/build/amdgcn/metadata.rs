@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::gpu::amd::ComputeUnit;
-use crate::gpu::{CompiledKernel, Occupancy, Resources};
+use crate::gpu::{CompiledKernel, GroupSize, Occupancy, Resources};
 use crate::gpu::{Machine, Usage};
 
 #[derive(Debug, Deserialize)]
@@ -84,18 +84,30 @@ fn without_plain_arguments(document: &str) -> String {
 }
 
 impl KernelMetadata {
-    /// `occupancy` is the compiler's own figure, where it gives one. `fixed_size` says that a
-    /// kernel's largest work-group is also its smallest, which the metadata does not tell.
-    pub fn kernel(&self, target: &str, occupancy: Option<u32>, fixed_size: bool) -> CompiledKernel {
+    /// `occupancy` is the compiler's own figure, where it gives one. `default` is the size of
+    /// kernels that state none, which the metadata does not tell from one that they state.
+    pub fn kernel(
+        &self,
+        target: &str,
+        occupancy: Option<u32>,
+        default: GroupSize,
+    ) -> CompiledKernel {
         let paired = !matches!(
             self.paired_units,
             Some(Flag::Boolean(false) | Flag::Number(0))
         );
         let unit = ComputeUnit::of(target, self.wave_size, paired);
-        let model = (unit.as_ref()).and_then(|unit| self.model(unit, occupancy, fixed_size));
         let required = self
             .required_size
             .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        let most = self.max_work_group_size;
+        let group_size = match (required, default) {
+            (Some(size), _) => GroupSize::Required(size),
+            (_, GroupSize::Required(size)) if size == most => default,
+            (_, GroupSize::AtMost(size)) if size == most => GroupSize::Open,
+            _ => GroupSize::AtMost(most),
+        };
+        let model = (unit.as_ref()).and_then(|unit| self.model(unit, occupancy, group_size));
         let is_dynamic = |argument: &Argument| {
             ["dynamic_shared_pointer", "hidden_dynamic_lds_size"].contains(&&*argument.kind)
         };
@@ -109,38 +121,47 @@ impl KernelMetadata {
                 scratch_bytes: Some(self.scratch_bytes),
                 vgpr_spills: self.vgpr_spills,
                 sgpr_spills: self.sgpr_spills,
-                occupancy: occupancy.or(model.as_ref().map(Occupancy::waves)),
+                occupancy: model.as_ref().map(Occupancy::waves).or(occupancy),
                 max_occupancy: unit.map(|unit| unit.most_waves),
                 wave_size: Some(self.wave_size),
                 code_bytes: None,
+                barriers: None,
                 max_work_group_size: required.or(Some(self.max_work_group_size)),
             },
             model,
+            group_size,
             dynamic_lds: self.arguments.iter().any(is_dynamic),
             ..CompiledKernel::default()
         }
     }
 
-    /// Attributes that the metadata does not show can lower the compiler's figure. A model that
-    /// disagrees with it would name the wrong limiter, so then there is none.
-    fn model(&self, unit: &ComputeUnit, occupancy: Option<u32>, fixed: bool) -> Option<Occupancy> {
+    /// The compiler's figure is mostly too high, as it ignores how the hardware rounds. Where it is
+    /// lower, an attribute that the metadata does not show limits the kernel, and there is no model.
+    fn model(
+        &self,
+        unit: &ComputeUnit,
+        occupancy: Option<u32>,
+        size: GroupSize,
+    ) -> Option<Occupancy> {
         let most = self.max_work_group_size;
-        let least = if fixed || self.required_size.is_some() {
-            most
-        } else {
-            1
-        };
-        let model = |least| Occupancy {
+        let model = Occupancy {
             machine: Machine::Amd(unit.clone()),
             usage: Usage {
                 vgprs: self.vgprs,
                 sgprs: self.sgprs,
                 lds_bytes: self.lds_bytes,
-                work_group_sizes: least..=most,
+                barriers: 1,
+                work_group_sizes: 1..=most,
             },
         };
-        [model(least), model(most)]
-            .into_iter()
-            .find(|model| occupancy.is_none_or(|waves| waves == model.waves()))
+        let at_most = model.with_group_size(most);
+        let is_limited_otherwise = occupancy.is_some_and(|waves| waves < at_most.waves());
+        (!is_limited_otherwise).then(|| {
+            if size == GroupSize::Open {
+                model
+            } else {
+                at_most
+            }
+        })
     }
 }

@@ -1,7 +1,9 @@
 //! The readers of clang's output for AMD, on small written samples.
 
-use super::*;
+use super::{kernels, liveness, remarks};
+use crate::build::Build;
 use crate::build::tests::locator;
+use crate::gpu::{Details, Doubt, GroupSize};
 
 /// As with ROCm 5.2's libraries, which define `printf`.
 pub(in crate::build) const ASSEMBLY: &str = "
@@ -54,14 +56,13 @@ body: |
 
 /// Takes the text for the output and the log of every kind of run.
 pub(in crate::build) fn read(text: &str) -> (Build, Details) {
-    let backend = Amdgcn {
-        target: "gfx90a".into(),
-        clang: PathBuf::new(),
-        libraries: Ok(PathBuf::new()),
-        rocm: None,
+    let origin = kernels::Origin {
+        target: "gfx90a",
+        has_libraries: true,
+        default_size: GroupSize::AtMost(256),
     };
     let mut build = Build::default();
-    backend.read(text, text, &locator(), false, &mut build);
+    kernels::add(text, text, &origin, &locator(), &mut build);
     let details = Details {
         live_vgprs: liveness::live_vgprs(text, &locator().for_compiler("clang 22")),
         private_variables: remarks::private_variables(text, &locator()),

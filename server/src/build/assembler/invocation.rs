@@ -89,7 +89,7 @@ impl<'a> Invocation<'a> {
         }
         words.extend(self.define_arguments());
         words.extend(expanded::c_flags(settings).map(|flag| self.mirror.argument(flag)));
-        words.extend(header_list_arguments());
+        words.extend(header_list_arguments(self.run.folder()));
         words.extend(arguments(["-w", "-E", SOURCE]));
         words
     }

@@ -49,6 +49,23 @@ pub(in crate::build) fn required_sizes(module: &str) -> HashMap<String, u32> {
     module.lines().filter_map(required).collect()
 }
 
+/// Each kernel's `__maxnreg__`, which our stand-in for CUDA's headers turns into an annotation.
+pub(in crate::build) fn register_caps(module: &str) -> Vec<(String, u32)> {
+    static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\{ ptr @([\w$]+), [^{}]*(@\.args[.0-9]*) \}").expect("a valid pattern")
+    });
+    let cap = |(_, [symbol, arguments]): (&str, [&str; 2])| {
+        let (_, definition) = module.split_once(&format!("\n{arguments} = "))?;
+        let (_, value) = definition.lines().next()?.split_once("} { i32 ")?;
+        Some((symbol.to_owned(), value.split(' ').next()?.parse().ok()?))
+    };
+    ANNOTATION
+        .captures_iter(module)
+        .map(|it| it.extract())
+        .filter_map(cap)
+        .collect()
+}
+
 /// The functions that use an array in LDS whose size is given at launch, or call one that does.
 pub(in crate::build) fn users_of_dynamic_lds(module: &str) -> HashSet<String> {
     let is_array =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::gpu::Location;
 use crate::project::Language;
-use crate::source::{Line, Position};
+use crate::source::{Line, Position, normal_path};
 
 #[derive(Clone, Debug)]
 pub(in crate::build) struct Locator {
@@ -19,9 +19,9 @@ pub(in crate::build) struct Locator {
 /// A file, and a line and column that count from 1, with 0 for none.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::build) struct Frame<'a> {
-    file: &'a str,
-    line: u32,
-    column: u32,
+    pub file: &'a str,
+    pub line: u32,
+    pub column: u32,
 }
 
 impl Locator {
@@ -84,7 +84,7 @@ impl Locator {
     }
 
     fn is_main(&self, file: &str) -> bool {
-        Path::new(file) == self.main
+        Path::new(file) == self.main || normal_path(Path::new(file)) == normal_path(&self.main)
     }
 }
 

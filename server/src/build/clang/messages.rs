@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Locator;
+use super::locations::Locator;
 use crate::build::message::Message;
 use crate::source::{Code, Line, Position, Range, Severity};
 
@@ -26,7 +26,8 @@ pub(in crate::build) fn parse(log: &str, locator: &Locator) -> Vec<Message> {
     let mut include_lines = HashMap::new();
     let mut include_line = None;
     let mut takes_notes = false;
-    let telling = |line: &&str| !line.contains(": remark: ");
+    let telling =
+        |line: &&str| !line.contains(": remark: ") && !line.contains("too many errors emitted");
     for line in log.lines().filter(telling) {
         if let Some(place) = line.strip_prefix("In file included from ") {
             include_line = include_line.or(line_in_program(place, locator));

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::arguments;
+use super::words::{arguments, joined};
 use crate::build::message::Message;
+use crate::source::{Code, Severity};
 use crate::toolchain::{Run, RunError};
 
 const STAND_INS: &[(&str, &str)] = &[
@@ -55,30 +56,82 @@ pub(in crate::build) fn cuda_sdk(root: &Path, run: &Run) -> Result<Vec<OsString>
         "-Wno-unknown-cuda-version",
         "-idirafter",
     ]));
-    words.extend([folder.into(), super::joined("--cuda-path=", root)]);
+    words.extend([folder.into(), joined("--cuda-path=", root)]);
     words.extend(["-isystem".into(), root.join("include/cccl").into()]);
     Ok([words, host_library()].concat())
 }
 
 /// The arguments for ROCm's headers.
 pub(in crate::build) fn hip_sdk(root: &Path) -> Vec<OsString> {
-    [vec![super::joined("--rocm-path=", root)], host_library()].concat()
+    [vec![joined("--rocm-path=", root)], host_library()].concat()
+}
+
+/// The SDK that our stand-ins take the place of.
+#[derive(Clone, Copy)]
+pub(in crate::build) enum Sdk {
+    Cuda,
+    Hip,
 }
 
 /// Says so where an error may come from what the stand-ins lack.
-pub(in crate::build) fn explain(messages: &mut [Message], way_out: &str) {
-    let is_lack = |text: &str| {
-        let is_unknown = ["undeclared identifier", "unknown type name"]
-            .iter()
-            .any(|words| text.contains(words));
-        let is_the_sdks = ["'cu", "'CU", "'hip", "'__", "'half"]
-            .iter()
-            .any(|start| text.contains(start));
-        text.ends_with("file not found") || is_unknown && is_the_sdks
+pub(in crate::build) fn explain(messages: &mut [Message], sdk: Sdk) {
+    const HEADERS: [&str; 14] = [
+        "cuda",
+        "cublas",
+        "cufft",
+        "curand",
+        "cusparse",
+        "cub/",
+        "thrust/",
+        "cooperative_groups",
+        "mma.h",
+        "nvrtc",
+        "hip/",
+        "hipblas",
+        "hipcub/",
+        "roc",
+    ];
+    const NAMES: [&str; 6] = ["cuda", "CU", "hip", "HIP_", "__", "half"];
+    let way_out = match sdk {
+        Sdk::Cuda => {
+            "install the CUDA SDK with `kernel-lens doctor --install cuda`, or set KERNEL_LENS_CUDA_PATH"
+        }
+        Sdk::Hip => "install ROCm, or set ROCM_PATH",
     };
-    for message in messages.iter_mut().filter(|message| is_lack(&message.text)) {
-        message.text +=
-            &format!(" (only the common part of the runtime's headers is built in; {way_out})");
+    let starts_with_any =
+        |name: &str, starts: &[&str]| starts.iter().any(|it| name.starts_with(it));
+    for message in messages {
+        let is_the_sdks = message
+            .missing_file()
+            .is_some_and(|it| starts_with_any(it, &HEADERS))
+            || message
+                .unknown_name()
+                .is_some_and(|it| starts_with_any(it.name, &NAMES));
+        if is_the_sdks {
+            message.is_explained = true;
+            message.text += &format!(
+                " (only the common part of the runtime's headers is built in; for all of it {way_out})"
+            );
+        }
+    }
+}
+
+/// Replaces errors in the headers that clang itself brings in: then it does not know this SDK.
+pub(in crate::build) fn explain_misfit(messages: &mut Vec<Message>, clang: &Path, sdk: &Path) {
+    let is_in_front = |message: &&Message| {
+        let file = message.location.as_ref().and_then(|at| at.file.as_deref());
+        let is_a_tools =
+            |file: &Path| file.starts_with(sdk) || file.to_string_lossy().contains("/__clang_cuda");
+        message.included_at.is_none() && message.notes.is_empty() && file.is_some_and(is_a_tools)
+    };
+    if let Some(first) = messages.iter().find(|it| it.is_error()).filter(is_in_front) {
+        let text = format!(
+            "{} does not fit the CUDA SDK in {} ({}); use a newer clang, or `compiler=nvcc`",
+            clang.display(),
+            sdk.display(),
+            first.text
+        );
+        *messages = vec![Message::new(Severity::Error, Code::Toolchain, text)];
     }
 }
 

@@ -134,7 +134,7 @@ mod tests {
             clang.current_dir(&folder).output().unwrap().stdout
         };
         let kernel = |metadata: Option<Metadata>| {
-            metadata.unwrap().kernels[0].kernel("gfx1030", None, false)
+            metadata.unwrap().kernels[0].kernel("gfx1030", None, crate::gpu::GroupSize::Open)
         };
         let binary = kernel(metadata(&compile("-c")));
         let text = kernel(Metadata::from_assembly(

@@ -14,9 +14,6 @@ use serde::{Deserialize, Serialize};
 use super::signature::signature;
 use crate::gpu::Signature;
 
-pub(super) const REQUEST_FILE: &str = "request.json";
-/// A file, since drivers print to standard output.
-pub(super) const ANSWER_FILE: &str = "answer.json";
 pub(super) const BINARY_FILE: &str = "program.bin";
 
 const NVIDIA: u32 = 0x10DE;
@@ -81,19 +78,21 @@ pub(super) struct KernelInfo {
 
 /// Answers the request in the working folder.
 pub(crate) fn answer() -> io::Result<()> {
-    let answer = match serde_json::from_slice(&std::fs::read(REQUEST_FILE)?)? {
-        Request::Platforms => serde_json::to_vec(
-            &platforms().map(|all| all.iter().map(platform_info).collect::<Vec<_>>()),
-        ),
-        Request::Build {
-            platform,
-            device,
-            source,
-            options,
-            keeps_binary,
-        } => serde_json::to_vec(&build(platform, device, &source, &options, keeps_binary)),
-    };
-    std::fs::write(ANSWER_FILE, answer?)
+    crate::toolchain::answer_parent(|request| {
+        let answer = match request {
+            Request::Platforms => {
+                serde_json::to_value(Vec::from_iter(platforms()?.iter().map(platform_info)))
+            }
+            Request::Build {
+                platform,
+                device,
+                source,
+                options,
+                keeps_binary,
+            } => serde_json::to_value(build(platform, device, &source, &options, keeps_binary)?),
+        };
+        answer.map_err(|error| error.to_string())
+    })
 }
 
 fn platforms() -> Result<Vec<Platform>, String> {

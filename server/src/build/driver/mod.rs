@@ -5,14 +5,14 @@ mod child;
 mod signature;
 mod staging;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
 pub(crate) use child::{DeviceInfo, PlatformInfo, answer, load_device};
 
-use self::child::{ANSWER_FILE, BINARY_FILE, Built, KernelInfo, REQUEST_FILE, Request};
+use self::child::{BINARY_FILE, Built, KernelInfo, Request};
 use self::staging::Staged;
 use super::clang::{self, Clang, Locator};
 use super::nvptx::{self, ptxas};
@@ -20,10 +20,10 @@ use crate::build::backend::Backend;
 use crate::build::backend::Build;
 use crate::build::message::Message;
 use crate::build::program::Program;
-use crate::gpu::{CompiledKernel, Doubt, Executable, Resources, Vendor};
+use crate::gpu::{CompiledKernel, Doubt, Executable, GroupSize, Resources, Vendor};
 use crate::project::Language;
 use crate::source::{Code, Disk, Severity, normal_path};
-use crate::toolchain::{Cancel, Run, RunError, Tool, find};
+use crate::toolchain::{self, Cancel, Run, RunError, Tool, find};
 
 /// The hidden command of this binary that calls `answer`.
 pub(crate) const CHILD_COMMAND: &str = "opencl-driver";
@@ -73,7 +73,7 @@ impl Backend for Driver {
                 if program.recipe.keeps_executable {
                     build.executable = executable(kernels, &staged.options, run.folder());
                 }
-                let (vendor, kernels) = read_kernels(&built, kernels, program, run.folder());
+                let (vendor, kernels) = read_kernels(&built, kernels, run.folder());
                 (build.vendor, build.kernels) = (vendor, Some(kernels));
             }
             Err(_)
@@ -97,41 +97,11 @@ fn list_headers(program: &Program, run: &Run) {
 }
 
 fn ask<T: DeserializeOwned>(request: &Request, run: &mut Run) -> Result<T, RunError> {
-    let failed = |error: &dyn std::fmt::Display| {
-        RunError::Failed(format!("cannot ask the OpenCL driver: {error}"))
-    };
-    run.write(
-        REQUEST_FILE,
-        serde_json::to_vec(request).map_err(|error| failed(&error))?,
-    )?;
     // NVIDIA's driver gives no log for a program in its cache.
     run.set_env("CUDA_CACHE_DISABLE", "1");
     run.set_env("POCL_CACHE_DIR", run.folder().join("pocl"));
     run.set_env("GPU_DUMP_DEVICE_KERNEL", "3");
-    let program: PathBuf = std::env::current_exe().map_err(|error| failed(&error))?;
-    let as_the_drivers = |text: String| {
-        text.replacen(
-            &*program.file_name().unwrap_or_default().to_string_lossy(),
-            "the OpenCL driver",
-            1,
-        )
-    };
-    let output = run
-        .output(&program, &[CHILD_COMMAND.into()])
-        .map_err(|error| match error {
-            RunError::Cancelled | RunError::Unusable(..) => error,
-            RunError::Limit(text) => RunError::Limit(as_the_drivers(text)),
-            RunError::Failed(text) => RunError::Failed(as_the_drivers(text)),
-        })?;
-    let said = output
-        .stderr
-        .lines()
-        .last()
-        .unwrap_or("it ended without an answer");
-    let answer = Disk::read_bytes(&run.folder().join(ANSWER_FILE)).map_err(|_| failed(&said))?;
-    let answer: Result<T, String> =
-        serde_json::from_slice(&answer).map_err(|error| failed(&error))?;
-    answer.map_err(RunError::Failed)
+    toolchain::ask_child(CHILD_COMMAND, "the OpenCL driver", request, run)
 }
 
 fn executable(kernels: &[KernelInfo], options: &str, folder: &Path) -> Option<Arc<Executable>> {
@@ -147,7 +117,6 @@ fn executable(kernels: &[KernelInfo], options: &str, folder: &Path) -> Option<Ar
 fn read_kernels(
     built: &Built,
     kernels: &[KernelInfo],
-    program: &Program,
     folder: &Path,
 ) -> (Vendor, Vec<CompiledKernel>) {
     let device = &built.device;
@@ -160,7 +129,10 @@ fn read_kernels(
     let calls = nvptx::calls(&ptx.unwrap_or_default());
     let from_log = |info: &KernelInfo| {
         let (target, resources) = device.architecture.as_ref().zip(logged.get(&info.name))?;
-        let size = info.required_size.or(program.settings().work_group_size);
+        let size = info
+            .required_size
+            .map(GroupSize::Required)
+            .unwrap_or_default();
         let mut kernel = ptxas::kernel(&info.name, resources.clone(), target, size);
         kernel
             .doubts
@@ -173,7 +145,7 @@ fn read_kernels(
             .kernels
             .iter()
             .find(|described| described.name == info.name)?;
-        let mut kernel = described.kernel(&device.name, None, false);
+        let mut kernel = described.kernel(&device.name, None, GroupSize::AtMost(256));
         kernel
             .doubts
             .extend(described.dynamic_stack.then_some(Doubt::IndirectCall));

@@ -1,13 +1,12 @@
 //! A program as a source text and options for a driver, which can only read from disk.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use crate::build::mirror::Mirror;
 use crate::build::program::Program;
-use crate::source::normal_path;
 use crate::toolchain::{Run, RunError, link};
 
 pub(super) struct Staged {
@@ -21,18 +20,17 @@ pub(super) struct Staged {
 impl Staged {
     pub fn new(program: &Program, run: &Run) -> Result<Staged, RunError> {
         let (recipe, settings) = (&program.recipe, program.settings());
-        let mut whole = program.clone();
-        (whole.substitutes).insert(normal_path(&recipe.path), program.text.clone());
-        let mirror = Mirror::new(&whole, run)?;
+        let mirror = Mirror::with_own_text(program, run)?;
         let defines = settings.defines.iter().map(|define| {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             format!("#define {name} {value}\n")
         });
         let undefines = (settings.flags.iter())
             .filter_map(|flag| Some(format!("#undef {}\n", flag.strip_prefix("-U")?)));
-        let include = |path: &Path| format!("#include \"{}\"\n", mirror.path(path).display());
-        let includes = recipe.files_in_front().chain([&*recipe.path]).map(include);
-        let source = defines.chain(undefines).chain(includes).collect();
+        let source = defines
+            .chain(undefines)
+            .chain([mirror.including(program)])
+            .collect();
         // Drivers split their options at spaces, so each folder goes by a link with a plain name.
         let (mut options, mut folders) = (standard_options(program), Vec::new());
         for real in recipe
@@ -81,7 +79,9 @@ fn standard_options(program: &Program) -> String {
         .cloned()
         .collect();
     if !options.iter().any(|option| option.starts_with("-cl-std=")) {
-        options.push(format!("-cl-std=CL{}", program.settings().opencl_version));
+        // The standard has no such option for 1.0, all of which 1.1 has.
+        let version = program.settings().opencl_version.replace("1.0", "1.1");
+        options.push(format!("-cl-std=CL{version}"));
     }
     options.join(" ")
 }

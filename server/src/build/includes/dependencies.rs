@@ -98,7 +98,8 @@ impl Dependencies {
 
     /// The files that were read, under each of their names.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        (self.files.iter()).flat_map(|file| [normal_path(&file.path), file.real_path.clone()])
+        (self.files.iter().filter(|file| file.hash.is_some()))
+            .flat_map(|file| [normal_path(&file.path), file.real_path.clone()])
     }
 
     /// Whether a new file of this name might be found.

@@ -5,7 +5,6 @@
 //! the tool's own list (`tool_lists`) completes it, and `dependencies` records the content of all.
 
 mod dependencies;
-mod mentions;
 mod scan;
 mod surroundings;
 mod tool_lists;

@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::mentions::{Kind, mentions};
 use super::surroundings::{Surroundings, bytes_on_disk};
-use crate::project::Recipe;
-use crate::source::{Line, Text, normal_path, real_path};
+use crate::project::{Language, Recipe, unwrapped};
+use crate::source::{Line, MentionKind as Kind, Text, mentions, normal_path, real_path};
 
 /// Further files than this are left to the tool.
 const MOST_FILES: usize = 4000;
@@ -31,7 +30,20 @@ pub(crate) struct IncludedFile {
     pub spelled: PathBuf,
     pub text: Text,
     /// It is unsaved, or it is saved in a form that tools misread, such as UTF-16.
-    pub differs_from_disk: bool,
+    differs_from_disk: bool,
+    /// It is there if the file is wrapped in a raw string of C++.
+    code: Option<Text>,
+}
+
+impl IncludedFile {
+    pub fn code(&self) -> &Text {
+        self.code.as_ref().unwrap_or(&self.text)
+    }
+
+    /// Whether a tool must be given `code` in place of the file.
+    pub fn needs_substitute(&self) -> bool {
+        self.differs_from_disk || self.code.is_some()
+    }
 }
 
 /// Which line of a text leads to each file that it includes.
@@ -40,12 +52,17 @@ pub(crate) struct IncludeLines {
     /// A prelude, and what it includes, has no line.
     by_path: BTreeMap<PathBuf, Option<Line>>,
     first_computed: Option<Line>,
+    /// Files that the scan did not find are then mostly the includer's.
+    has_includer: bool,
 }
 
 impl IncludeLines {
     pub fn line_of(&self, path: &Path) -> Option<Line> {
         let known = self.by_path.get(&normal_path(path)).copied();
-        known.unwrap_or(self.first_computed.or(Some(Line::FIRST)))
+        known.unwrap_or(
+            self.first_computed
+                .or((!self.has_includer).then_some(Line::FIRST)),
+        )
     }
 }
 
@@ -60,6 +77,7 @@ struct Lookup {
 
 struct Scan<'a> {
     own_path: PathBuf,
+    is_opencl: bool,
     folders: Vec<PathBuf>,
     surroundings: &'a Surroundings,
     waiting: VecDeque<Lookup>,
@@ -80,6 +98,7 @@ impl Included {
         let values = defines.filter_map(|define| Some(define.split_once('=')?.1));
         let mut scan = Scan {
             own_path: normal_path(&recipe.path),
+            is_opencl: recipe.language == Language::OpenCl,
             folders: recipe.search_folders(),
             surroundings,
             waiting: (recipe.files_in_front())
@@ -94,6 +113,12 @@ impl Included {
         scan.follow_waiting();
         scan.queue(text, recipe.folder(), Some);
         scan.follow_waiting();
+        if let Some(includer) = &recipe.includer {
+            scan.included.lines.has_includer = true;
+            scan.waiting
+                .push_back(from_settings(Kind::Quoted, includer));
+            scan.follow_waiting();
+        }
         scan.included
     }
 }
@@ -151,10 +176,11 @@ impl Scan<'_> {
         if is_pipe_or_device(spelled) {
             self.included.pipes_and_devices.insert(path);
         } else if lookup.kind != Kind::Binary
-            && let Some(file) = self.read(spelled)
+            && let Some(mut file) = self.read(spelled)
         {
+            file.code = self.is_opencl.then(|| unwrapped(&file.text)).flatten();
             let folder = spelled.parent().unwrap_or(spelled);
-            self.queue(&file.text, folder, |_| lookup.line);
+            self.queue(file.code(), folder, |_| lookup.line);
             self.included.files.insert(path, file);
         }
     }
@@ -163,6 +189,7 @@ impl Scan<'_> {
         if let Some(text) = self.surroundings.unsaved_text(&real_path(path)) {
             return Some(IncludedFile {
                 spelled: path.to_owned(),
+                code: None,
                 text: text.clone(),
                 differs_from_disk: true,
             });
@@ -171,6 +198,7 @@ impl Scan<'_> {
         let text = Text::decode(&bytes);
         Some(IncludedFile {
             spelled: path.to_owned(),
+            code: None,
             differs_from_disk: text.as_bytes() != bytes,
             text,
         })

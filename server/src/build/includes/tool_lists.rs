@@ -14,18 +14,21 @@ pub(crate) fn make_rule(tool: &str) -> String {
 }
 
 /// The arguments that make clang list the files that it reads.
-pub(crate) fn header_list_arguments() -> [OsString; 7] {
-    let rule = make_rule("clang");
+pub(crate) fn header_list_arguments(run_folder: &Path) -> [OsString; 7] {
+    let (rule, list) = (
+        run_folder.join(make_rule("clang")),
+        run_folder.join(HEADER_LIST),
+    );
+    let word = OsString::from;
     [
-        "-MD",
-        "-MF",
-        &rule,
-        "-Xclang",
-        "-header-include-file",
-        "-Xclang",
-        HEADER_LIST,
+        word("-MD"),
+        word("-MF"),
+        rule.into(),
+        word("-Xclang"),
+        word("-header-include-file"),
+        word("-Xclang"),
+        list.into(),
     ]
-    .map(Into::into)
 }
 
 /// The files that the tools of a run read, as they spelled them.

@@ -1,38 +1,37 @@
-//! Source to PTX.
+//! Source to PTX through clang, which stands in for NVIDIA's compilers where they are not at hand.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::build::backend::Build;
+use super::flags::Flags;
+use super::ptx::Bounds;
 use crate::build::clang::{self, Clang, Compilation, Locator, arguments, ir, runtime};
+use crate::build::message::Message;
 use crate::build::program::Program;
-use crate::build::refusal::explain_refusal;
 use crate::config::Tools;
 use crate::gpu::nvidia;
 use crate::project::Language;
-use crate::toolchain::{Missing, Run, RunError, Tool, find};
+use crate::toolchain::{Missing, Run, RunError, Tool, cuda_target_folder, find};
 
-/// Modes of AMD's GPUs, which a project with both vendors has in its flags.
-const AMD_FLAGS: &[&str] = &[
-    "wavefrontsize",
-    "cumode",
-    "xnack",
-    "sram",
-    "tgsplit",
-    "amdgpu",
-    "unsafe-fp-atomics",
-    "code-object",
+/// What NVIDIA's OpenCL driver defines and accepts.
+const LIKE_THE_DRIVER: [&str; 4] = [
+    "-D__OPENCL_VERSION__=300",
+    "-D__IMAGE_SUPPORT__=1",
+    "-D__NV_CL_C_VERSION=120",
+    "-Dasm=__asm__",
 ];
 
-pub(super) enum Front {
-    OpenCl {
-        clang: PathBuf,
-        libclc: PathBuf,
-    },
+pub(super) struct Front {
+    pub clang: PathBuf,
+    libraries: Libraries,
+}
+
+enum Libraries {
+    Libclc(PathBuf),
     Cuda {
-        clang: PathBuf,
+        /// Without one, our own headers stand in.
         sdk: Option<PathBuf>,
         libdevice: Option<PathBuf>,
     },
@@ -44,102 +43,106 @@ pub(super) struct Ptx {
     pub text: String,
     /// `None` where the PTX is the source.
     pub locator: Option<Locator>,
-    /// By symbol.
-    pub required_sizes: HashMap<String, u32>,
-}
-
-impl Ptx {
-    pub fn of_source(text: &str) -> Ptx {
-        Ptx {
-            text: text.to_owned(),
-            ..Ptx::default()
-        }
-    }
+    /// What the source asks of each kernel and clang leaves out of the PTX, by symbol.
+    pub bounds: HashMap<String, Bounds>,
 }
 
 impl Front {
-    /// `None` for PTX.
-    pub fn new(language: Language, tools: &Tools, ptxas: &Path) -> Result<Option<Front>, Missing> {
-        Ok(Some(match language {
-            Language::Ptx | Language::Assembly | Language::Other => return Ok(None),
-            Language::OpenCl => Front::OpenCl {
-                clang: find(Tool::Clang, tools)?,
-                libclc: find(Tool::Libclc, tools)?,
-            },
-            Language::Cuda | Language::Hip => {
-                let sdk = match find(Tool::CudaSdk, tools) {
-                    Err(missing) if tools.cuda_path.chosen().is_some() => return Err(missing),
-                    found => found.ok(),
-                };
-                let roots = sdk.as_deref().into_iter().chain(ptxas.ancestors().nth(2));
-                let mut files = roots.map(|root| root.join("nvvm/libdevice/libdevice.10.bc"));
-                Front::Cuda {
-                    clang: find(Tool::Clang, tools)?,
-                    libdevice: files.find(|file| file.is_file()),
-                    sdk,
-                }
+    pub fn new(
+        language: Language,
+        sdk: Option<PathBuf>,
+        tools: &Tools,
+        ptxas: &Path,
+    ) -> Result<Front, Missing> {
+        let clang = find(Tool::Clang, tools)?;
+        let libraries = if language == Language::OpenCl {
+            Libraries::Libclc(find(Tool::Libclc, tools)?)
+        } else {
+            let roots = sdk.as_deref().into_iter().chain(ptxas.ancestors().nth(2));
+            let mut files = roots.map(|root| root.join("nvvm/libdevice/libdevice.10.bc"));
+            Libraries::Cuda {
+                libdevice: files.find(|file| file.is_file()),
+                sdk: sdk.as_deref().and_then(cuda_target_folder),
             }
-        }))
+        };
+        Ok(Front { clang, libraries })
     }
 
     pub fn tools(&self) -> Vec<&PathBuf> {
-        match self {
-            Front::OpenCl { clang, libclc } => vec![clang, libclc],
-            Front::Cuda {
-                clang,
-                sdk,
-                libdevice,
-            } => sdk.iter().chain(libdevice).chain([clang]).collect(),
+        match &self.libraries {
+            Libraries::Libclc(libclc) => vec![&self.clang, libclc],
+            Libraries::Cuda { sdk, libdevice } => {
+                sdk.iter().chain(libdevice).chain([&self.clang]).collect()
+            }
         }
     }
 
-    /// A build with clang's messages and no kernels yet, and the PTX unless there was an error.
+    /// Clang's messages, and the PTX unless there was an error. `newest_ptx` is the newest version
+    /// that ptxas takes, such as 88.
     pub fn translate(
         &self,
         program: &Program,
-        target: &str,
+        (target, newest_ptx): (&str, u32),
+        flags: &Flags,
         run: &Run,
-    ) -> Result<(Build, Option<Ptx>), RunError> {
-        let mut ptx = Ptx::default();
-        let (Front::OpenCl { clang: path, .. } | Front::Cuda { clang: path, .. }) = self;
-        let clang = Clang::new(path, &without_amd_flags(program), run)?;
-        let compilation = self.compile(&clang, target, &mut ptx.required_sizes)?;
-        let mut build = clang.build(&compilation);
-        if let Front::Cuda { sdk: None, .. } = self {
-            runtime::explain(
-                &mut build.messages,
-                "for all of it install the CUDA SDK, or set KERNEL_LENS_CUDA_PATH",
-            );
+    ) -> Result<(Vec<Message>, Option<Ptx>), RunError> {
+        let mut program = program.clone();
+        Arc::make_mut(&mut program.recipe.settings)
+            .flags
+            .clone_from(&flags.compiler);
+        let clang = Clang::new(&self.clang, &program, run)?;
+        let mut bounds = HashMap::new();
+        let compilation = self.compile(&clang, &program, (target, newest_ptx), &mut bounds)?;
+        let mut messages = clang.messages(&compilation, target);
+        match &self.libraries {
+            Libraries::Cuda { sdk: None, .. } => {
+                runtime::explain(&mut messages, runtime::Sdk::Cuda)
+            }
+            Libraries::Cuda { sdk: Some(sdk), .. } => {
+                runtime::explain_misfit(&mut messages, &self.clang, sdk)
+            }
+            Libraries::Libclc(_) => {}
         }
-        explain_refusal(&mut build.messages, path, target);
         let Some(text) = compilation.output else {
-            return Ok((build, None));
+            return Ok((messages, None));
         };
-        // PTX does not name the compiler that wrote it.
-        let version = run.output(path, &arguments(["--version"]))?.stdout;
-        let version = String::from_utf8_lossy(&version);
-        build.compiler = clang::version(version.lines().next().unwrap_or("clang")) + ", ";
-        (ptx.text, ptx.locator) = (text, Some(clang.locator.for_compiler(&build.compiler)));
-        Ok((build, Some(ptx)))
+        let locator = Some(
+            clang
+                .locator
+                .for_compiler(&clang::version_of(&self.clang, run)?),
+        );
+        let text = with_version(&text, newest_ptx);
+        Ok((
+            messages,
+            Some(Ptx {
+                text,
+                locator,
+                bounds,
+            }),
+        ))
     }
 
     fn compile(
         &self,
         clang: &Clang,
-        target: &str,
-        required_sizes: &mut HashMap<String, u32>,
+        program: &Program,
+        (target, newest_ptx): (&str, u32),
+        bounds: &mut HashMap<String, Bounds>,
     ) -> Result<Compilation, RunError> {
         // A whole line table would mark the module for debugging, and ptxas would not optimise it.
         let mut words = arguments(["-gline-directives-only", "-fno-dwarf-directory-asm"]);
-        let version = format!("+ptx{}", nvidia::ptx_version(target));
-        words.extend(arguments([
-            "-Xclang",
-            "-target-feature",
-            "-Xclang",
-            &version,
-        ]));
-        match self {
-            Front::OpenCl { libclc, .. } => {
+        // Clang passes over the versions that it does not know, and takes the newest of the rest.
+        let oldest = nvidia::ptx_version(target);
+        for version in oldest..=newest_ptx.max(oldest) {
+            words.extend(arguments([
+                "-Xclang",
+                "-target-feature",
+                "-Xclang",
+                &format!("+ptx{version}"),
+            ]));
+        }
+        match &self.libraries {
+            Libraries::Libclc(libclc) => {
                 words.extend(arguments([
                     "--target=nvptx64-unknown-nvidiacl",
                     &format!("-march={target}"),
@@ -147,36 +150,50 @@ impl Front {
                 let front = [
                     words.clone(),
                     link(libclc),
+                    arguments(LIKE_THE_DRIVER),
                     arguments(["-Wno-linker-warnings"]),
                 ];
                 let edit = |module: &str| {
-                    *required_sizes = ir::required_sizes(module);
+                    for (symbol, size) in ir::required_sizes(module) {
+                        bounds.entry(symbol).or_default().threads = Some(size);
+                    }
                     ir::with_bodies_inlined(module)
                 };
                 clang.compile_editing(&front.concat(), edit, &words)
             }
-            Front::Cuda { sdk, libdevice, .. } => {
-                words.extend(arguments(["--cuda-device-only", "-nocudalib"]));
-                words.push(format!("--cuda-gpu-arch={target}").into());
-                words.extend(libdevice.as_deref().into_iter().flat_map(link));
-                words.extend(match sdk {
+            Libraries::Cuda { sdk, libdevice } => {
+                let mut front = words.clone();
+                front.extend(arguments([
+                    "--cuda-device-only",
+                    "-nocudalib",
+                    &format!("--cuda-gpu-arch={target}"),
+                ]));
+                front.extend(libdevice.as_deref().into_iter().flat_map(link));
+                front.extend(match sdk {
                     Some(root) => runtime::cuda_sdk(root, clang.run)?,
                     None => runtime::stand_ins(clang.run)?,
                 });
-                clang.compile(&words)
+                if program.texts().any(|text| text.contains("__maxnreg__")) {
+                    let module =
+                        clang.compile(&[front.clone(), arguments(["-emit-llvm"])].concat())?;
+                    for (symbol, most) in ir::register_caps(&module.output.unwrap_or_default()) {
+                        bounds.entry(symbol).or_default().registers = Some(most);
+                    }
+                }
+                clang.compile(&front)
             }
         }
     }
 }
 
-fn without_amd_flags(program: &Program) -> Program {
-    let is_amds =
-        |flag: &String| flag.starts_with("-m") && AMD_FLAGS.iter().any(|word| flag.contains(word));
-    let mut program = program.clone();
-    Arc::make_mut(&mut program.recipe.settings)
-        .flags
-        .retain(|flag| !is_amds(flag));
-    program
+/// Inline assembly may use all that ptxas knows, whatever clang knows.
+fn with_version(ptx: &str, version: u32) -> String {
+    let own = ptx.lines().find(|line| line.starts_with(".version "));
+    let newest = format!(".version {}.{}", version / 10, version % 10);
+    match own.filter(|own| version > 0 && **own < *newest) {
+        Some(own) => ptx.replacen(own, &newest, 1),
+        None => ptx.to_owned(),
+    }
 }
 
 fn link(library: &Path) -> Vec<OsString> {

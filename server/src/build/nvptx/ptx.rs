@@ -1,5 +1,6 @@
 //! The functions of a PTX module, whoever wrote it.
 
+use std::collections::HashMap;
 use std::ops::Range as Span;
 use std::sync::Arc;
 use std::sync::LazyLock;
@@ -7,13 +8,15 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::build::calls::CallGraph;
-use crate::build::clang::{Locator, chain};
-use crate::gpu::{Class, Listing, Location, Row};
+use crate::build::clang::{Frame, Locator, chain};
+use crate::gpu::{Class, GroupSize, Listing, Location, Row};
 
 /// ptxas itself resolves calls of these.
-pub(super) const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail"];
+const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail"];
 /// What a call through a register refers to in the call graph.
 pub(super) const POINTER: &str = "%";
+
+const MOST_FRAMES: usize = 32;
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"//[^\n]*|/\*(?s:.*?)\*/|"[^"\n]*""#));
 static HEAD: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,8 +29,19 @@ static CALL: LazyLock<Regex> =
 static DYNAMIC_SHARED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\.extern\s+\.shared[^;\[]*\s([%$0-9A-Z_a-z]+)\s*\["));
 
+static FILE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^\s*\.file\s+([0-9]+)\s+"(.*?)""#));
+
+/// What a kernel's source asks for, where clang leaves that out of the PTX.
+#[derive(Default)]
+pub(super) struct Bounds {
+    pub threads: Option<u32>,
+    pub registers: Option<u32>,
+}
+
 pub(super) struct Module<'a> {
     text: &'a str,
+    /// The names of the source files, by their numbers.
+    files: HashMap<&'a str, &'a str>,
     /// The text with blanks for its comments and strings.
     code: String,
     pub functions: Vec<Function>,
@@ -70,6 +84,10 @@ impl<'a> Module<'a> {
         }
         Module {
             text,
+            files: FILE
+                .captures_iter(text)
+                .map(|it| it.extract::<2>().1.into())
+                .collect(),
             code,
             functions,
         }
@@ -91,20 +109,24 @@ impl<'a> Module<'a> {
         graph
     }
 
-    /// The block size that a kernel requires, else the largest that it allows.
-    pub fn block_size(&self, kernel: &Function) -> Option<u32> {
-        let head = &self.code[kernel.head.clone()];
-        let (_, rest) = head
-            .split_once(".reqntid")
-            .or(head.split_once(".maxntid"))?;
-        let sizes = rest.split('.').next()?.split(',');
+    pub fn block_size(&self, kernel: &Function) -> GroupSize {
         let number = |text: &str| match text.strip_prefix("0x") {
             Some(digits) => u32::from_str_radix(digits, 16).ok(),
             None => text.parse().ok(),
         };
-        sizes
-            .map(|size| number(size.trim()))
-            .try_fold(1, |all: u32, size| all.checked_mul(size?))
+        let after = |directive: &str| {
+            let (_, rest) = self.code[kernel.head.clone()].split_once(directive)?;
+            let mut sizes = rest
+                .split('.')
+                .next()?
+                .split(',')
+                .map(|size| number(size.trim()));
+            sizes.try_fold(1, |all: u32, size| all.checked_mul(size?))
+        };
+        let required = after(".reqntid").map(GroupSize::Required);
+        required
+            .or(after(".maxntid").map(GroupSize::AtMost))
+            .unwrap_or_default()
     }
 
     /// Whether a kernel takes a pointer to shared memory, or it or a callee uses an array of it
@@ -125,43 +147,47 @@ impl<'a> Module<'a> {
             || DYNAMIC_SHARED.captures_iter(&self.code).any(is_used)
     }
 
-    /// The text for ptxas, on the same lines. An undefined function gets an empty body, since
-    /// ptxas would refuse the whole module for it; `required` gives kernels their block sizes.
-    pub fn for_ptxas(&self, required: impl Fn(&str) -> Option<u32>) -> String {
+    /// The text for ptxas, on the same lines, and with the kernels' bounds. An undefined function
+    /// gets an empty body unless it is linked later, since ptxas would refuse the whole module.
+    pub fn for_ptxas(&self, bounds: &HashMap<String, Bounds>, is_linked_later: bool) -> String {
         let (mut text, mut copied) = (String::new(), 0);
         for function in &self.functions {
             let (end, symbol) = (function.head.end, &*function.symbol);
-            if let Some(keyword) = function
-                .extern_keyword
-                .clone()
-                .filter(|_| function.body.is_none() && !SYSTEM_CALLS.contains(&symbol))
-            {
+            let needs_body =
+                function.body.is_none() && !is_linked_later && !SYSTEM_CALLS.contains(&symbol);
+            if let Some(keyword) = function.extern_keyword.clone().filter(|_| needs_body) {
                 text += &self.text[copied..keyword.start];
                 text.extend([
                     &self.text[keyword.start + ".extern".len()..end],
                     "{ trap; }",
                 ]);
                 copied = end + 1;
-            } else if let Some(size) = required(symbol)
-                .filter(|_| function.is_kernel && self.block_size(function).is_none())
-            {
-                text += &format!("{}.maxntid {size} ", &self.text[copied..end]);
-                copied = end;
+            } else if let Some(bounds) = bounds.get(symbol).filter(|_| function.is_kernel) {
+                let threads = bounds
+                    .threads
+                    .filter(|_| self.block_size(function) == GroupSize::Open);
+                text += &self.text[std::mem::replace(&mut copied, end)..end];
+                text.extend(threads.map(|most| format!(".maxntid {most} ")));
+                text.extend(bounds.registers.map(|most| format!(".maxnreg {most} ")));
             }
         }
         text + &self.text[copied..]
     }
 
-    /// A function that clang wrote, and where its source is.
+    /// A function that a compiler wrote, and where its source is.
     pub fn listing(&self, function: &Function, locator: &Locator) -> (Listing, Option<Location>) {
         let (mut listing, mut location, mut line) = (Listing::default(), None, None);
         let (mut statement, mut inlined) = (String::new(), Arc::default());
+        let mut chains = HashMap::new();
         let body = function.body.clone().map_or("", |body| &self.text[body]);
         for text in body.lines() {
             let (code, comment) = text.split_once("//").unwrap_or((text, ""));
             let code = code.trim().trim_start_matches(['{', '}']).trim();
             if code.starts_with(".loc\t") {
-                let frames = chain(comment);
+                let frames = match chain(comment) {
+                    frames if frames.is_empty() => self.frames(code, &mut chains),
+                    frames => frames,
+                };
                 line = locator.fold(&frames, function.is_kernel);
                 inlined = locator.inlined(&frames, function.is_kernel);
                 location = location.or_else(|| locator.outermost(&frames));
@@ -190,12 +216,64 @@ impl<'a> Module<'a> {
         (listing, location)
     }
 
+    /// The chain of inlined calls that nvcc's `.loc 1 2 3, function_name f, inlined_at 1 6 2` gives.
+    /// A call's own chain is that of the last directive with its place, which `known` keeps.
+    fn frames(
+        &self,
+        directive: &'a str,
+        known: &mut HashMap<Vec<&'a str>, Vec<Frame<'a>>>,
+    ) -> Vec<Frame<'a>> {
+        let place = |text: &'a str| {
+            Vec::from_iter(
+                text.split([' ', '\t', ','])
+                    .filter(|it| !it.is_empty())
+                    .take(3),
+            )
+        };
+        let frame = |place: &[&str]| {
+            Some(Frame {
+                file: self.files.get(place.first()?)?,
+                line: place.get(1)?.parse().ok()?,
+                column: place.get(2)?.parse().ok()?,
+            })
+        };
+        let own = place(directive.trim_start_matches(".loc"));
+        let mut frames = Vec::from_iter(frame(&own));
+        if let Some(call) = directive
+            .split_once("inlined_at")
+            .map(|(_, call)| place(call))
+        {
+            frames.extend(
+                known
+                    .get(&call)
+                    .cloned()
+                    .unwrap_or_else(|| Vec::from_iter(frame(&call))),
+            );
+        }
+        // Recursion would make a chain grow without bound, and its inner frames matter least.
+        frames.drain(..frames.len().saturating_sub(MOST_FRAMES));
+        known.insert(own, frames.clone());
+        frames
+    }
+
     fn body(&self, function: &Function) -> &str {
         function
             .body
             .clone()
             .map_or("", |body| &self.code[body.start - 1..body.end])
     }
+}
+
+/// The device runtime of a launch from a kernel is linked in later, and takes no registers of it.
+pub(super) fn is_system_call(symbol: &str) -> bool {
+    SYSTEM_CALLS.contains(&symbol)
+        || symbol.starts_with("__cudaCDP")
+        || symbol.starts_with("cudaLaunchDevice")
+        || symbol.starts_with("cudaGetParameterBuffer")
+}
+
+pub(in crate::build) fn calls(ptx: &str) -> CallGraph {
+    Module::parse(ptx).calls()
 }
 
 fn pattern(text: &str) -> Regex {

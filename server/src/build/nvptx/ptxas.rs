@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use crate::build::message::Message;
 use crate::gpu::nvidia::{Multiprocessor, WARP_SIZE};
-use crate::gpu::{CompiledKernel, Location, Occupancy, Resources};
+use crate::gpu::{CompiledKernel, GroupSize, Location, Occupancy, Resources};
 use crate::gpu::{Machine, Usage};
 use crate::source::{Code, Line, Position, Severity};
 
-/// For a kernel that states no size, with none in the settings.
+/// For a kernel that states no size.
 const DEFAULT_BLOCK_SIZE: u32 = 256;
 const MOST_MESSAGES: usize = 200;
 
@@ -41,6 +41,7 @@ pub(in crate::build) fn resources(log: &str) -> HashMap<String, Resources> {
             resources.scratch_bytes = resources
                 .scratch_bytes
                 .max(before(" bytes cumulative stack"));
+            resources.barriers = before(" barriers");
             resources.wave_size = Some(WARP_SIZE);
         }
     }
@@ -52,11 +53,16 @@ pub(in crate::build) fn kernel(
     symbol: &str,
     mut resources: Resources,
     target: &str,
-    block_size: Option<u32>,
+    group_size: GroupSize,
 ) -> CompiledKernel {
+    let stated = match group_size {
+        GroupSize::Required(size) | GroupSize::AtMost(size) => Some(size),
+        GroupSize::Open => None,
+    };
+    resources.max_work_group_size = stated;
     let machine = Multiprocessor::of(target);
     resources.max_occupancy = machine.as_ref().map(|machine| machine.most_warps);
-    let size = block_size.unwrap_or(DEFAULT_BLOCK_SIZE);
+    let size = stated.unwrap_or(DEFAULT_BLOCK_SIZE);
     let model = machine
         .zip(resources.vgprs)
         .map(|(machine, vgprs)| Occupancy {
@@ -65,6 +71,7 @@ pub(in crate::build) fn kernel(
                 vgprs,
                 sgprs: 0,
                 lds_bytes: resources.lds_bytes.unwrap_or(0),
+                barriers: resources.barriers.unwrap_or(0),
                 work_group_sizes: size..=size,
             },
         });
@@ -73,6 +80,7 @@ pub(in crate::build) fn kernel(
         symbol: symbol.to_owned(),
         resources,
         model,
+        group_size,
         ..CompiledKernel::default()
     }
 }
@@ -107,10 +115,19 @@ pub(super) fn messages(log: &str) -> Vec<Message> {
         .collect()
 }
 
-/// `ptxas 13.2.51` from the output of `--version`.
-pub(super) fn version(text: &str) -> String {
-    let number = text
+/// `ptxas 13.2.51` from the answer of one of NVIDIA's tools to `--version`.
+pub(super) fn version(tool: &str, answer: &str) -> String {
+    let number = answer
         .split_once(", V")
         .and_then(|(_, rest)| rest.split_whitespace().next());
-    number.map_or("ptxas".into(), |number| format!("ptxas {number}"))
+    number.map_or(tool.into(), |number| format!("{tool} {number}"))
+}
+
+/// 92 from the answer to `--list-version` that ends with `9.2`, and 0 from none.
+pub(super) fn newest_ptx(answer: &str) -> u32 {
+    let numbers = answer.split_whitespace().filter(|word| word.len() <= 4);
+    numbers
+        .filter_map(|word| word.replace('.', "").parse().ok())
+        .max()
+        .unwrap_or(0)
 }

@@ -1,7 +1,11 @@
 //! The readers of PTX and of the log of ptxas, on a small written sample.
 
-use super::*;
+use super::front::Ptx;
+use super::ptx::{Bounds, Module};
+use super::{kernels, nvcc, ptxas};
+use crate::build::Build;
 use crate::build::tests::locator;
+use crate::gpu::Doubt;
 
 pub(in crate::build) const PTX_AND_LOG: &str = "\
 .extern .func (.param .b32 r) f(.param .b32 a);
@@ -11,10 +15,14 @@ pub(in crate::build) const PTX_AND_LOG: &str = "\
 {
 \t.loc\t1 2 5 // /k.cl:2:5
 $L__BB0_1:
+\t.loc\t1 9 1, function_name f, inlined_at 1 3 5
 \t@%p1 ld.shared.u32 %r1, [more];
 \t{ call.uni
 \tg, (); }
 }
+.file 1 \"/k.cl\"
+/k.cl(3): error #7-D: identifier \"x\" is undefined
+  instantiation of \"k\" at line 9
 ptxas k.ptx, line 5; warning : w
 ptxas info    : Compiling entry function 'k' for 'sm_90'
 ptxas info    : Function properties for k
@@ -24,26 +32,23 @@ ptxas info    : Used 40 registers, 36000 bytes smem, 24 bytes cumulative stack s
 
 /// Takes the text both for the module and for the log.
 pub(in crate::build) fn read(text: &str) -> Build {
-    let backend = Nvptx {
-        target: "sm_90".into(),
-        ptxas: PathBuf::new(),
-        front: None,
+    let bounds = Bounds {
+        threads: None,
+        registers: Some(64),
     };
     let ptx = Ptx {
+        text: text.replace('\r', "\n"),
         locator: Some(locator()),
-        ..Ptx::of_source(text)
+        bounds: [("k".into(), bounds)].into(),
     };
-    let module = Module::parse(&ptx.text);
     let line_ends = |text: &str| text.matches('\n').count();
-    assert_eq!(
-        line_ends(&module.for_ptxas(|_| Some(64))),
-        line_ends(&ptx.text)
-    );
+    let for_ptxas = Module::parse(&ptx.text).for_ptxas(&ptx.bounds, false);
+    assert_eq!(line_ends(&for_ptxas), line_ends(&ptx.text));
     let mut build = Build {
-        messages: ptxas::messages(text),
+        messages: [ptxas::messages(text), nvcc::messages(text, &locator())].concat(),
         ..Build::default()
     };
-    backend.add_kernels(&ptx, &module, ptxas::resources(text), None, &mut build);
+    kernels::add(&ptx, text, "sm_90", &mut build);
     build
 }
 

@@ -1,17 +1,75 @@
 //! Getting the toolchain through the machine's package managers.
 
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
 
 use crate::cli::output;
-use crate::toolchain::{OLDEST_CLANG, installed_toolchain, on_path};
+use crate::toolchain::{OLDEST_CLANG, Tool, installed_cuda, installed_toolchain, on_path};
 
 const LLVM_RELEASE: u32 = 22;
 
-pub(super) fn run() -> Result<()> {
+const CUDA_RELEASE: &str = "13.2";
+
+/// What can be installed by itself, named by the language that needs it.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Part {
+    /// Clang and the ROCm device libraries
+    #[value(alias = "hip")]
+    Opencl,
+    /// NVIDIA's nvcc, with its headers and a host compiler
+    Cuda,
+    /// NVIDIA's ptxas
+    Ptx,
+    /// Clang, LLVM's tools and nasm, for macros and assemblers' errors
+    Assembly,
+}
+
+impl Part {
+    /// What `--install` gets when it is given no names.
+    pub const USUAL: [Part; 3] = [Part::Opencl, Part::Ptx, Part::Assembly];
+
+    pub fn tools(self) -> &'static [Tool] {
+        match self {
+            Part::Opencl => &[Tool::Clang, Tool::DeviceLibs],
+            Part::Cuda => &[Tool::Nvcc],
+            Part::Ptx => &[Tool::Ptxas],
+            Part::Assembly => &[Tool::Clang, Tool::Masm, Tool::Nasm],
+        }
+    }
+}
+
+/// Each package of conda-forge, with about how many megabytes it takes on disk with all it needs.
+fn packages(part: Part) -> Vec<(String, u32)> {
+    let clang = (format!("clang={LLVM_RELEASE}"), 500);
+    let named = |name: &str, megabytes| (name.to_owned(), megabytes);
+    let is_linux = cfg!(target_os = "linux");
+    match part {
+        Part::Opencl if is_linux => vec![clang, named("rocm-device-libs", 5)],
+        Part::Opencl => vec![clang],
+        Part::Ptx if is_linux => vec![named("cuda-nvcc-tools", 250)],
+        Part::Ptx => Vec::new(),
+        Part::Assembly => vec![
+            clang,
+            (format!("llvm-tools={LLVM_RELEASE}"), 150),
+            named("nasm", 5),
+        ],
+        Part::Cuda => vec![
+            named("cuda-nvcc", 1350),
+            named("cuda-cudart-dev", 10),
+            named("cuda-cccl", 20),
+            named("libcurand-dev", 130),
+            named("cuda-nvdisasm", 5),
+            (format!("cuda-version={CUDA_RELEASE}"), 0),
+        ],
+    }
+}
+
+pub(super) fn run(parts: &[Part]) -> Result<()> {
     // A shell that has conda set up may hold only a function of that name, and these variables.
     let named = ["MAMBA_EXE", "CONDA_EXE"]
         .into_iter()
@@ -23,7 +81,16 @@ pub(super) fn run() -> Result<()> {
         .chain(named)
         .find(|path| path.is_absolute());
     match (conda, on_path("apt-get")) {
-        (Some(conda), _) => with_conda(&conda),
+        (Some(conda), _) => {
+            let (cuda, others): (Vec<Part>, _) =
+                parts.iter().partition(|&&part| part == Part::Cuda);
+            with_conda(&conda, &others, installed_toolchain())?;
+            with_conda(&conda, &cuda, installed_cuda())
+        }
+        (None, _) if parts.contains(&Part::Cuda) => bail!(
+            "nvcc comes from conda-forge, and there is no micromamba, mamba or conda on PATH; \
+             install one of them, or NVIDIA's CUDA toolkit"
+        ),
         (None, Some(apt)) => with_apt(&apt),
         (None, None) => bail!(
             "there is no micromamba, mamba, conda or apt-get on PATH; install one of them, or get \
@@ -32,9 +99,12 @@ pub(super) fn run() -> Result<()> {
     }
 }
 
-fn with_conda(conda: &Path) -> Result<()> {
-    let prefix =
-        installed_toolchain().context("there is no data folder; set HOME or XDG_DATA_HOME")?;
+fn with_conda(conda: &Path, parts: &[Part], prefix: Option<PathBuf>) -> Result<()> {
+    let packages: BTreeMap<String, u32> = parts.iter().flat_map(|&part| packages(part)).collect();
+    if packages.is_empty() {
+        return Ok(());
+    }
+    let prefix = prefix.context("there is no data folder; set HOME or XDG_DATA_HOME")?;
     let action = if prefix.join("conda-meta").is_dir() {
         "install"
     } else {
@@ -51,16 +121,10 @@ fn with_conda(conda: &Path) -> Result<()> {
             "--prefix",
         ])
         .arg(&prefix);
-    command.args([
-        format!("clang={LLVM_RELEASE}"),
-        format!("llvm-tools={LLVM_RELEASE}"),
-        "nasm".into(),
-    ]);
-    if cfg!(target_os = "linux") {
-        command.args(["rocm-device-libs", "cuda-nvcc-tools"]);
-    }
+    command.args(packages.keys());
+    let gigabytes = f64::from(packages.values().sum::<u32>()) / 1000.0;
     output::log(format_args!(
-        "Installing about 1.6 GB into {}",
+        "Installing about {gigabytes:.1} GB into {}",
         prefix.display()
     ));
     show_and_run(&mut command)

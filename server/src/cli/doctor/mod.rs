@@ -3,12 +3,14 @@
 mod install;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anstyle::AnsiColor;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
+use self::install::Part;
 use super::Status;
 use super::output::{self, BOLD, ListFormat, json};
 use crate::config::{Layers, Resolved, Tools};
@@ -16,7 +18,7 @@ use crate::source::{Cell, Table};
 use crate::toolchain::{self, Cancel, OLDEST_CLANG, Run, Tool};
 
 /// Each tool, and what needs it.
-const TOOLS: [(Tool, &str); 9] = [
+const TOOLS: [(Tool, &str); 11] = [
     (Tool::Clang, "OpenCL, CUDA, HIP and .S files"),
     (Tool::DeviceLibs, "figures for AMD GPUs"),
     (Tool::Ptxas, "figures for NVIDIA GPUs"),
@@ -26,22 +28,19 @@ const TOOLS: [(Tool, &str); 9] = [
     (Tool::GasX86, "assembler errors for x86-64"),
     (Tool::GasAarch64, "assembler errors for AArch64"),
     (Tool::Masm, "assembler errors for MASM"),
+    (Tool::Nvcc, "CUDA figures that are NVIDIA's own"),
+    (Tool::Comgr, "OpenCL figures that are AMD's own"),
 ];
 
-/// What `--install` gets. The first two are what it must get.
-const INSTALLED: [Tool; 5] = [
-    Tool::Clang,
-    Tool::DeviceLibs,
-    Tool::Masm,
-    Tool::Ptxas,
-    Tool::Nasm,
-];
+/// `--install` fails if one of these is still missing. A system's packages may lack the others.
+const ESSENTIAL: [Tool; 3] = [Tool::Clang, Tool::DeviceLibs, Tool::Nvcc];
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Install what is missing: from conda-forge through micromamba, mamba or conda, else with apt
-    #[arg(long)]
-    install: bool,
+    /// Install what is missing: from conda-forge through micromamba, mamba or conda, else with apt.
+    /// With no names, all but `cuda`
+    #[arg(long, value_name = "FOR", num_args = 0.., value_delimiter = ',')]
+    install: Option<Vec<Part>>,
     /// Install even if the system's own tools would do
     #[arg(long, requires = "install")]
     force: bool,
@@ -69,20 +68,28 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             .any(|finding| finding.problem.is_some() && tools.contains(&finding.tool))
     };
     let mut findings = examine_all();
-    if arguments.force || arguments.install && lacks(&findings, &INSTALLED) {
-        install::run()?;
+    let parts = match arguments.install.as_deref() {
+        Some([]) => &Part::USUAL,
+        named => named.unwrap_or_default(),
+    };
+    let wanted = Vec::from_iter(parts.iter().flat_map(|part| part.tools()).copied());
+    if arguments.force || lacks(&findings, &wanted) {
+        install::run(parts)?;
         findings = examine_all();
-    } else if arguments.install {
+    } else if !parts.is_empty() {
         output::log("Nothing is missing that --install gets; --force installs it all the same.");
     }
     match arguments.format {
         ListFormat::Text => output::print_styled(as_text(&findings, &resolved))?,
         ListFormat::Json => output::print(json::document("tools", findings.iter().map(as_json)))?,
     }
-    ensure!(
-        !(arguments.install && lacks(&findings, &INSTALLED[..2])),
-        "clang or the ROCm device libraries are still missing; the list above says why"
-    );
+    for tool in ESSENTIAL.into_iter().filter(|tool| wanted.contains(tool)) {
+        ensure!(
+            !lacks(&findings, &[tool]),
+            "still missing: {}; the list above says why",
+            tool.name()
+        );
+    }
     Ok(Status::Done)
 }
 
@@ -99,10 +106,12 @@ fn examine(tool: Tool, purpose: &'static str, tools: &Tools) -> Finding {
         Ok(path) => {
             if !matches!(
                 tool,
-                Tool::DeviceLibs | Tool::Libclc | Tool::CudaSdk | Tool::Masm
+                Tool::DeviceLibs | Tool::Libclc | Tool::CudaSdk | Tool::Masm | Tool::Comgr
             ) {
                 match ask(&path, "--version") {
-                    Some(answer) => finding.version = version_in(&answer),
+                    Some(answer) => {
+                        finding.version = toolchain::version_in(&answer).map(str::to_owned)
+                    }
                     None => {
                         finding.problem = Some(format!(
                             "`{} --version` fails; install it again",
@@ -120,24 +129,9 @@ fn examine(tool: Tool, purpose: &'static str, tools: &Tools) -> Finding {
     finding
 }
 
-fn ask(program: &Path, question: &str) -> Option<String> {
-    let output = Run::new(&Cancel::default())
-        .ok()?
-        .output(program, &[question.into()])
-        .ok()?;
-    output
-        .success
-        .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// The first word that looks like `22.1.0`.
-fn version_in(answer: &str) -> Option<String> {
-    let is_version =
-        |word: &&str| word.starts_with(|first: char| first.is_ascii_digit()) && word.contains('.');
-    answer
-        .split([' ', '\n', ','])
-        .find(is_version)
-        .map(str::to_owned)
+fn ask(program: &Path, question: &'static str) -> Option<Arc<str>> {
+    let answer = toolchain::answer(program, question, &Run::new(&Cancel::default()).ok()?);
+    answer.ok().filter(|answer| !answer.is_empty())
 }
 
 fn clang_problem(clang: &Path, version: Option<&str>) -> Option<String> {

@@ -2,9 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::build_fixes::build_fixes;
 use super::unroll::unroll;
 use crate::analysis::{Language, Report, Snapshot};
 use crate::ide::Action;
+use crate::project::launch_of;
 use crate::source::c::{Function, Source};
 use crate::source::{Range, TextEdit};
 
@@ -27,7 +29,8 @@ pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec
         return Vec::new();
     }
     let (source, line) = (Source::new(snapshot.text.clone()), range.start.line);
-    let mut actions = Vec::from_iter(unroll(&source, line));
+    let mut actions = build_fixes(snapshot, report, range);
+    actions.extend(unroll(&source, line));
     let is_compiled = |function: &Function| {
         let mut kernels = report.kernels();
         kernels.any(|kernel| kernel.name == source.word(function.name))
@@ -45,10 +48,8 @@ pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec
 }
 
 fn attributes(snapshot: &Snapshot, source: &Source, function: &Function) -> Vec<Action> {
-    let size = snapshot
-        .settings
-        .work_group_size
-        .unwrap_or(DEFAULT_WORK_GROUP_SIZE);
+    let launched = launch_of(source.word(function.name), source, &snapshot.settings).threads;
+    let size = (launched.or(snapshot.settings.work_group_size)).unwrap_or(DEFAULT_WORK_GROUP_SIZE);
     let offers = if snapshot.language == Language::OpenCl {
         let [x, y, z] = shape(size, dimensions(source, function));
         vec![

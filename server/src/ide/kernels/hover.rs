@@ -207,6 +207,24 @@ fn origin(kernel: Kernel) -> String {
     if !kernel.compilation.options.is_empty() {
         parts.push(code(&kernel.compilation.options.join(" ")));
     }
+    let name =
+        |path: &std::path::Path| code(&path.file_name().unwrap_or_default().to_string_lossy());
+    parts.extend(
+        kernel
+            .compilation
+            .includer
+            .as_deref()
+            .map(|it| format!("through {}", name(it))),
+    );
+    if let Some(command) = &kernel.compilation.command {
+        let dropped = Some(&command.dropped_flags).filter(|flags| !flags.is_empty());
+        let dropped = dropped.map(|flags| format!(", without {}", code(&flags.join(" "))));
+        parts.push(format!(
+            "from {}{}",
+            name(&command.database),
+            dropped.unwrap_or_default()
+        ));
+    }
     parts.join(" · ")
 }
 

@@ -1,6 +1,7 @@
 //! Editor features for GPU kernels.
 
 mod actions;
+mod build_fixes;
 mod hints;
 mod hover;
 mod inlined;

@@ -192,8 +192,8 @@ impl Analyst {
             files,
             options,
         );
-        // Alone, a header would get false errors.
-        if is_header(path) {
+        // Alone, a header of assembly would get false errors.
+        if is_header(path) && snapshot.language == Language::Assembly {
             snapshot.language = Language::Other;
         }
         snapshot

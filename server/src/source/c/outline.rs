@@ -2,9 +2,7 @@
 
 use std::ops::Range as Span;
 
-use super::Source;
-use super::tokens::is_word_byte;
-use crate::source::Line;
+use super::tokens::Tokens;
 
 /// Words whose parentheses are no parameter list.
 const ATTRIBUTES: &[&str] = &[
@@ -13,6 +11,7 @@ const ATTRIBUTES: &[&str] = &[
     "__launch_bounds__",
     "__cluster_dims__",
     "__maxnreg__",
+    "__block_size__",
     "__align__",
     "__declspec",
     "alignas",
@@ -45,7 +44,7 @@ impl Function {
     }
 
     /// The keyword that makes it a kernel, unless a macro hides that.
-    pub fn kernel_keyword(&self, source: &Source) -> Option<usize> {
+    pub fn kernel_keyword(&self, source: &Tokens) -> Option<usize> {
         (self.first..self.name).rfind(|&index| {
             let is_keyword = matches!(source.word(index), "kernel" | "__kernel" | "__global__");
             is_keyword && !source.tokens[index].in_directive
@@ -53,25 +52,7 @@ impl Function {
     }
 }
 
-impl Source {
-    pub fn is_identifier(&self, index: usize) -> bool {
-        let first = self.word(index).bytes().next();
-        first.is_some_and(|byte| is_word_byte(byte) && !byte.is_ascii_digit())
-    }
-
-    pub fn function_named(&self, name: &str) -> Option<&Function> {
-        (self.functions.iter()).find(|function| self.word(function.name) == name)
-    }
-
-    /// The functions whose name or body is on a line.
-    pub fn functions_on(&self, line: Line) -> impl Iterator<Item = &Function> {
-        let later = (self.functions).partition_point(|found| self.tokens[found.close].line < line);
-        let functions = self.functions[later..].iter();
-        functions.take_while(move |function| self.tokens[function.name].line <= line)
-    }
-}
-
-pub(super) fn functions(source: &Source) -> Vec<Function> {
+pub(super) fn functions(source: &Tokens) -> Vec<Function> {
     let mut functions: Vec<Function> = Vec::new();
     let mut state = State::default();
     // Each branch of an `#if` starts where the first did, so braces opened in both count once.
@@ -97,7 +78,7 @@ pub(super) fn functions(source: &Source) -> Vec<Function> {
 
 impl State {
     /// Gives the function that a token ends.
-    fn advance(&mut self, source: &Source, index: usize) -> Option<Function> {
+    fn advance(&mut self, source: &Tokens, index: usize) -> Option<Function> {
         match (source.word(index), self.depth) {
             ("{", 0) => self.open(source, index),
             ("{", _) => self.depth += 1,
@@ -115,7 +96,7 @@ impl State {
         None
     }
 
-    fn open(&mut self, source: &Source, open: usize) {
+    fn open(&mut self, source: &Tokens, open: usize) {
         let first = self.first.take().unwrap_or(open);
         let head: Vec<usize> = (first..open)
             .filter(|&index| !source.tokens[index].in_directive)
@@ -136,7 +117,7 @@ impl State {
 }
 
 /// The last word before outer parentheses, with or without template arguments between them.
-fn name(source: &Source, head: &[usize]) -> Option<usize> {
+fn name(source: &Tokens, head: &[usize]) -> Option<usize> {
     let (mut name, mut candidate) = (None, None);
     let (mut parentheses, mut angles) = (0, 0);
     for &index in head {
@@ -162,7 +143,7 @@ fn name(source: &Source, head: &[usize]) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::source::c::Source;
 
     #[test]
     fn finds_definitions_through_attributes_namespaces_and_conditionals() {

@@ -22,7 +22,27 @@ impl Token {
     }
 }
 
-pub(super) fn split(text: &Text) -> Vec<Token> {
+/// A text and its tokens, without comments.
+#[derive(Debug)]
+pub(crate) struct Tokens {
+    pub text: Text,
+    pub tokens: Vec<Token>,
+}
+
+impl Tokens {
+    /// A token's text. It is empty past the end.
+    pub fn word(&self, index: usize) -> &str {
+        let token = self.tokens.get(index);
+        token.map_or("", |token| &self.text[token.span()])
+    }
+
+    pub fn is_identifier(&self, index: usize) -> bool {
+        let first = self.word(index).bytes().next();
+        first.is_some_and(|byte| is_word_byte(byte) && !byte.is_ascii_digit())
+    }
+}
+
+pub(super) fn split(text: Text) -> Tokens {
     let mut tokens = Vec::new();
     let (mut at, mut starts_line, mut in_directive) = (0, true, false);
     while at < text.len() {
@@ -47,7 +67,7 @@ pub(super) fn split(text: &Text) -> Vec<Token> {
         });
         at += length + splice_length(rest).map_or(0, |splice| splice - 1);
     }
-    tokens
+    Tokens { text, tokens }
 }
 
 /// Of white space or a comment. A comment that never ends is an error, and so a token.
@@ -119,6 +139,6 @@ fn raw_string_length(rest: &[u8]) -> Option<usize> {
     Some(memchr::memmem::find(rest, &end).map_or(rest.len(), |at| at + end.len()))
 }
 
-pub(super) fn is_word_byte(byte: u8) -> bool {
+fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_$".contains(&byte) || !byte.is_ascii()
 }

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::source::{Line, Text};
+use super::line::Line;
+use super::text::Text;
 
 /// A file's name in a directive, whatever condition that stands under.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,113 @@
+//! OpenCL as AMD's runtime builds it. One step compiles the source and links the device libraries,
+//! and a second optimises again and makes the code. One step alone gives other registers.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::build::clang::{self, Clang, Compilation, arguments, ir};
+use crate::config::Settings;
+use crate::gpu::amd;
+use crate::source::Disk;
+use crate::toolchain::RunError;
+
+/// The extensions that the runtime reports for every GPU, and those for GPUs with images.
+const EXTENSIONS: &str = "cl_khr_fp64 cl_khr_fp16 cl_khr_global_int32_base_atomics \
+    cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics \
+    cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
+    cl_khr_byte_addressable_store cl_khr_subgroups cl_amd_media_ops cl_amd_media_ops2";
+const IMAGE_EXTENSIONS: &str = "cl_khr_3d_image_writes cl_khr_depth_images";
+
+/// The runtime's macros and extensions, and the options of its first step.
+pub(super) fn source_arguments(target: &str, settings: &Settings) -> Vec<OsString> {
+    let version = if settings.opencl_c() == "3.0" {
+        300
+    } else {
+        200
+    };
+    let mut words = arguments([format!("-D__OPENCL_VERSION__={version}")]);
+    let mut extensions = Vec::from_iter(EXTENSIONS.split(' '));
+    if amd::has_images(amd::processor(target)) {
+        words.push("-D__IMAGE_SUPPORT__=1".into());
+        extensions.extend(IMAGE_EXTENSIONS.split(' '));
+    }
+    let extensions = format!("-cl-ext=+{}", extensions.join(",+"));
+    words.extend(arguments([
+        "-Xclang",
+        &extensions,
+        "-mllvm",
+        "-amdgpu-prelink",
+    ]));
+    words
+}
+
+/// `code` has the options of both steps. Without `libraries` the figures are false.
+pub(super) fn compile(
+    clang: &Clang,
+    settings: &Settings,
+    source: Vec<OsString>,
+    code: &[OsString],
+    libraries: Option<&Path>,
+) -> Result<Compilation, RunError> {
+    const MODULE: &str = "optimised.bc";
+    let without_libraries = arguments(["-nogpulib"]);
+    let with_libraries = match libraries {
+        Some(folder) => vec![clang::joined("--rocm-device-lib-path=", folder)],
+        None => without_libraries.clone(),
+    };
+    let first_step = [
+        code,
+        &source,
+        &arguments(["-emit-llvm", "-c", "-o", MODULE]),
+    ]
+    .concat();
+    let second_step = [code, &arguments(["-mllvm", "-amdgpu-internalize-symbols"])].concat();
+    let has_generic_pointers = !settings.opencl_c().starts_with("1.");
+    if !has_generic_pointers && settings.work_group_size.is_none() {
+        let linking_last = arguments(["-Xclang", "-mlink-builtin-bitcode-postopt"]);
+        let first = clang.compile(&[first_step, with_libraries, linking_last].concat())?;
+        return clang.go_on(first, MODULE, &[second_step, without_libraries].concat());
+    }
+    let edit = |module: &str| {
+        let module = with_library_names(module, libraries.filter(|_| has_generic_pointers));
+        match settings.work_group_size {
+            Some(size) => ir::with_amd_work_group_size(&module, size),
+            None => module,
+        }
+    };
+    let front = [code, &source, &without_libraries].concat();
+    let first = clang.compile_editing(&front, edit, &[first_step, without_libraries].concat())?;
+    // Clang cannot link IR after optimising it. Linking at the start of the next step is the same.
+    clang.go_on(first, MODULE, &[second_step, with_libraries].concat())
+}
+
+/// From release 22 on, clang leaves the generic address space out of a function's symbol, where
+/// older libraries have it: it asks for `_Z5fractfPf`, and they define `_Z5fractfPU3AS0f`.
+fn with_library_names(module: &str, libraries: Option<&Path>) -> String {
+    static SYMBOL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"@(_Z[0-9]+[a-z0-9_]+\w*P\w+)\(").expect("the pattern is valid")
+    });
+    let Some(library) = libraries.and_then(|it| Disk::read_bytes(&it.join("opencl.bc")).ok())
+    else {
+        return module.to_owned();
+    };
+    let defines = |symbol: &str| memchr::memmem::find(&library, symbol.as_bytes()).is_some();
+    let declared = module.lines().filter(|line| line.starts_with("declare "));
+    let renamed: Vec<(&str, String)> = (declared.filter_map(|line| SYMBOL.captures(line)))
+        .map(|found| found.extract::<1>().1[0])
+        .map(|asked| {
+            (
+                asked,
+                asked.replace('P', "PU3AS0").replace("U3AS0U3AS", "U3AS"),
+            )
+        })
+        .filter(|(asked, older)| !defines(asked) && defines(older))
+        .collect();
+    let rename = |found: &Captures| match renamed.iter().find(|(asked, _)| *asked == &found[1]) {
+        Some((_, older)) => format!("@{older}("),
+        None => found[0].to_owned(),
+    };
+    SYMBOL.replace_all(module, rename).into_owned()
+}

@@ -1,0 +1,138 @@
+//! What a document is, and how its project builds it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::database::Databases;
+use super::includer;
+use super::index::Project;
+use super::language::{Language, extension, is_header, is_hip};
+use super::strings;
+use crate::config::{Layers, Problem, Resolved};
+use crate::source::c::Source;
+use crate::source::{Disk, Files, Text};
+
+/// The search for an includer reads much of a project, so it is not repeated at every key.
+const INCLUDER_LIFETIME: Duration = Duration::from_secs(20);
+
+pub(crate) struct Document {
+    pub language: Language,
+    pub resolved: Resolved,
+    /// The file through which it is compiled, if it is a header or a fragment.
+    pub includer: Option<PathBuf>,
+    pub has_kernels_in_strings: bool,
+}
+
+impl Document {
+    /// `editor_id` is the editor's name for the language, and empty in the terminal.
+    pub fn read(path: &Path, text: &Text, editor_id: &str, layers: &Layers) -> Document {
+        let (mut language, has_kernels_in_strings) = language_of(path, text, editor_id);
+        let databases = Databases::around(path);
+        let own_command = databases.command_for(path);
+        let may_be_included =
+            language.is_gpu_source() && own_command.is_none() && !has_kernels_in_strings;
+        let includer = may_be_included
+            .then(|| includer_of(path, language, layers))
+            .flatten();
+        let command = own_command.or_else(|| databases.command_for(includer.as_deref()?));
+        let built_as = command.as_ref().and_then(|it| it.language.as_deref());
+        language = match (built_as, &includer) {
+            _ if !language.is_gpu_source()
+                || language == Language::OpenCl
+                || has_kernels_in_strings =>
+            {
+                language
+            }
+            (Some("hip"), _) => Language::Hip,
+            (Some("cu" | "cuda"), _) => Language::Cuda,
+            (_, Some(includer)) => language_of_includer(includer).unwrap_or(language),
+            _ => language,
+        };
+        // A host program's flags are not those of the strings that it compiles at run time.
+        let mut resolved =
+            layers.resolve_with(path, text, command.filter(|_| !has_kernels_in_strings));
+        let problem = |message| Problem {
+            line: None,
+            in_file: None,
+            message,
+        };
+        resolved
+            .problems
+            .extend(databases.problems.into_iter().map(problem));
+        resolved.files.extend(databases.tried);
+        let picked = resolved.picked_gpus.remove(language.name());
+        resolved
+            .settings
+            .gpu
+            .splice(..0, picked.unwrap_or_default());
+        Document {
+            language,
+            resolved,
+            includer,
+            has_kernels_in_strings,
+        }
+    }
+}
+
+/// Also tells whether the kernels are in strings.
+fn language_of(path: &Path, text: &Text, editor_id: &str) -> (Language, bool) {
+    let language = Language::detect(path, text, editor_id);
+    let is_named = Language::of_path(path).is_some();
+    if matches!(language, Language::Assembly | Language::Ptx)
+        || !is_named && language.is_gpu_source() && has_own_kernels(path, text)
+    {
+        return (language, false);
+    }
+    match strings::programs_in(path, text).first() {
+        Some(_) if is_named => (language, true),
+        Some(first) => (Language::of_string(first), true),
+        // What looked like kernels stands in comments, or in strings that are only templates.
+        None if !is_named && language.is_gpu_source() => (
+            Language::detect(path, "", if is_header(path) { "" } else { editor_id }),
+            false,
+        ),
+        None => (language, false),
+    }
+}
+
+/// Whether a keyword of kernels stands outside comments and strings.
+fn has_own_kernels(path: &Path, text: &Text) -> bool {
+    if matches!(&*extension(path), "py" | "pyx" | "rs") {
+        return false;
+    }
+    let source = Source::new(text.clone());
+    (0..source.tokens.len()).any(|at| match source.word(at) {
+        "kernel" => source.word(at + 1) == "void",
+        word => matches!(word, "__global__" | "__kernel"),
+    })
+}
+
+fn language_of_includer(includer: &Path) -> Option<Language> {
+    let text = Disk.read(includer).ok()?;
+    let language = Language::of_path(includer).or(is_hip(&text).then_some(Language::Hip));
+    language.filter(|language| language.is_gpu_source())
+}
+
+/// Few CUDA files are included by others, so only headers and OpenCL files are looked for.
+fn includer_of(path: &Path, language: Language, layers: &Layers) -> Option<PathBuf> {
+    type Found = HashMap<PathBuf, (Instant, Option<PathBuf>)>;
+    static FOUND: LazyLock<Mutex<Found>> = LazyLock::new(Mutex::default);
+    if language != Language::OpenCl && !is_header(path) {
+        return None;
+    }
+    let found = || FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+    let holds = |(at, includer): &(Instant, Option<PathBuf>)| {
+        at.elapsed() < INCLUDER_LIFETIME && includer.as_ref().is_none_or(|path| path.exists())
+    };
+    if let Some((_, includer)) = found().get(path).filter(|known| holds(known)) {
+        return includer.clone();
+    }
+    let project = Project::around(path, layers.workspace_of(path));
+    let includer = includer::find(path, language, &project);
+    let mut found = found();
+    found.retain(|_, (at, _)| at.elapsed() < INCLUDER_LIFETIME);
+    found.insert(path.to_owned(), (Instant::now(), includer.clone()));
+    includer
+}

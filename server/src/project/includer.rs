@@ -1,0 +1,76 @@
+//! The file through which a header or a fragment is compiled.
+
+use std::collections::{HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use super::index::Project;
+use super::language::{Language, extension, is_header};
+use crate::source::{Disk, Files, mentions, normal_path};
+use crate::toolchain::ByStamp;
+
+/// Only this many of the nearest files are read.
+const MOST_FILES: usize = 3000;
+/// Files with these extensions may be CUDA or HIP.
+const HOST_EXTENSIONS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
+
+/// What the search needs to know of a file.
+struct Summary {
+    included_names: Vec<PathBuf>,
+    launches_kernels: bool,
+}
+
+/// A file of the project that includes the document, directly or through other headers. Files that
+/// launch kernels come first, as they instantiate templates, and then the nearest.
+pub(super) fn find(document: &Path, language: Language, project: &Project) -> Option<PathBuf> {
+    let is_root = |path: &Path| match (language, Language::of_path(path)) {
+        (Language::OpenCl, of_path) => of_path == Some(Language::OpenCl),
+        (_, None) => HOST_EXTENSIONS.contains(&&*extension(path)),
+        (_, Some(of_path)) => matches!(of_path, Language::Cuda | Language::Hip),
+    };
+    let candidates = project.files(|path| is_root(path) || is_header(path));
+    let summaries: Vec<(&Path, Arc<Summary>)> = (candidates.into_iter().take(MOST_FILES))
+        .filter_map(|path| Some((path, summary(path)?)))
+        .collect();
+    let mut seen = HashSet::new();
+    let mut waiting = VecDeque::from([normal_path(document)]);
+    let mut roots = Vec::new();
+    while let Some(included) = waiting.pop_front() {
+        for (path, summary) in &summaries {
+            let mut names = summary.included_names.iter();
+            if names.any(|name| leads_to(name, path, &included)) && seen.insert(*path) {
+                match is_root(path) {
+                    true => roots.push((*path, summary.launches_kernels)),
+                    false => waiting.push_back(path.to_path_buf()),
+                }
+            }
+        }
+    }
+    let launching = roots.iter().find(|(_, launches)| *launches);
+    launching
+        .or(roots.first())
+        .map(|(path, _)| path.to_path_buf())
+}
+
+/// The include folders are not known, so a name leads to any file whose path ends with it, unless
+/// there is a file of that name beside the includer.
+fn leads_to(name: &Path, includer: &Path, included: &Path) -> bool {
+    if name.file_name() != included.file_name() {
+        return false;
+    }
+    let beside = normal_path(&includer.with_file_name(name));
+    beside == included || included.ends_with(name) && !beside.exists()
+}
+
+fn summary(path: &Path) -> Option<Arc<Summary>> {
+    static SUMMARIES: LazyLock<ByStamp<Option<Arc<Summary>>>> =
+        LazyLock::new(|| ByStamp::new(4 * MOST_FILES));
+    let read = || {
+        let text = Disk.read(path).ok()?;
+        Some(Arc::new(Summary {
+            included_names: mentions(&text).map(|mention| mention.name.into()).collect(),
+            launches_kernels: text.contains("<<<") || text.contains("LaunchKernel"),
+        }))
+    };
+    SUMMARIES.get(path, read).flatten()
+}

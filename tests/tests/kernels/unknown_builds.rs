@@ -1,0 +1,88 @@
+//! Files whose build is not known: the first message names what is missing, and fixes supply it.
+
+use kernel_lens_tests::lsp::Builder;
+
+use super::*;
+
+const KERNEL: &str = "R\"(\n#include \"config/limits.h\"\n\
+    kernel void k(global T *p) {\n  local real tile[TILE * MOST];\n  tile[get_local_id(0)] = scaled(*p);\n\
+    barrier(CLK_LOCAL_MEM_FENCE);\n  *p = sub_group_reduce_add(tile[1]);\n}\n)\"\n";
+
+fn project() -> Project {
+    let project = Project::default();
+    project.write("CMakeLists.txt", "");
+    project.write("include/config/limits.h", "#define MOST 2\n");
+    project.write("kernels/common.opencl", "R\"(\ntypedef float real;\n)\"\n");
+    project.write(
+        "kernels/blas/a.opencl",
+        "R\"(\nstatic real scaled(real x) { return 2 * x; }\n)\"\n",
+    );
+    project.write("host/k.cpp", "const int TILE = 24;\n");
+    project.write("kernels/blas/k.opencl", KERNEL);
+    project
+}
+
+#[test]
+fn quick_fixes_alone_lead_to_figures() {
+    let project = project();
+    let mut session = Builder::new(project.command()).start();
+    let uri = session.open_file(&project.path("kernels/blas/k.opencl"));
+    let (mut text, mut last) = (KERNEL.to_owned(), Value::Null);
+    for fix in [
+        "Take config/limits.h from ../../include",
+        "OpenCL C 2.0",
+        "Join common.opencl, a.opencl",
+        "Define T, TILE",
+    ] {
+        let first = session.diagnostics_when(&uri, |all| {
+            all.first().is_some_and(|it| it["message"] != last)
+        })[0]
+            .clone();
+        last = first["message"].clone();
+        let request = json!({"textDocument": {"uri": uri}, "range": first["range"], "context": {"diagnostics": []}});
+        let action = session.request("textDocument/codeAction", request)[0].clone();
+        assert_has(action["title"].as_str().unwrap(), fix);
+        let edits = action["edit"].to_string();
+        let comment = edits
+            .split("// ")
+            .nth(1)
+            .unwrap()
+            .split(['"', '\\'])
+            .next()
+            .unwrap();
+        assert_has(last.as_str().unwrap(), comment);
+        text = text.replacen("R\"(", &format!("// {comment}\nR\"("), 1);
+        session.set_text(&uri, &text);
+    }
+    session.hints_when(&uri, |hints| {
+        hints.values().any(|it| it.contains("LDS 192"))
+    });
+}
+
+#[test]
+fn preludes_on_the_command_line_are_a_list() {
+    let preludes = "preludes=kernels/common.opencl,kernels/blas/a.opencl";
+    let flags = [
+        "--set",
+        preludes,
+        "-Iinclude",
+        "-DT=float",
+        "-DTILE=4",
+        "--set",
+        "opencl-version=3.0",
+    ];
+    let report = project().analyze("kernels/blas/k.opencl", &flags);
+    assert_eq!(kernel(&report, "k")["lds_bytes"], 32);
+}
+
+#[test]
+fn the_cause_comes_first_and_its_consequences_are_left_out() {
+    let uses = "p[0] = WIDTH;\n".repeat(200);
+    let report = analyze_text(
+        "k.cl",
+        format!("kernel void k(global T *q, global int *p) {{\n{uses}}}\n"),
+        &[],
+    );
+    assert_eq!(column(&report["diagnostics"], "line"), json!([1]));
+    assert_has(message(&report, "compiler"), "-DT=float -DWIDTH=1");
+}
