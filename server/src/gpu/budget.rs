@@ -67,6 +67,7 @@ mod tests {
     fn the_budget_follows_the_size_of_a_group() {
         let budget = |machine: &Machine, vgprs, size| {
             let usage = Usage {
+                barriers: 1,
                 vgprs,
                 sgprs: 0,
                 lds_bytes: 0,
