@@ -17,7 +17,15 @@ pub(crate) fn adapter_of(isa: Isa) -> &'static Adapter {
 /// Reads one instruction with its prefixes, in any case, free of labels, comments and macros.
 /// A branch target is any symbol or number. The result depends on the arguments alone.
 pub(crate) fn parse(text: &str, syntax: Syntax) -> Result<Instruction, Unknown> {
-    (adapter_of(syntax.isa()).parse)(text, syntax)
+    let adapter = adapter_of(syntax.isa());
+    let (_, target) = (adapter.flow)(text);
+    match is_spelled_for_people(target) {
+        true => (adapter.parse)(
+            &[&text[..text.len() - target.len()], "target"].concat(),
+            syntax,
+        ),
+        false => (adapter.parse)(text, syntax),
+    }
 }
 
 /// Says whether the ISA has an instruction of this lower-case name.
@@ -37,4 +45,12 @@ pub(super) fn flow_of(text: &str, isa: Isa) -> (Flow, &str) {
 pub(super) fn isa_of_register(word: &str) -> Option<Isa> {
     let mut isas = [Isa::X86, Isa::Aarch64].into_iter();
     isas.find(|&isa| (adapter_of(isa).is_register)(word))
+}
+
+/// Compiler Explorer shows callees as `std::vector<int>::size() const`, and a label may still
+/// be a macro, as in `L(loop)`. No assembler reads either.
+fn is_spelled_for_people(target: &str) -> bool {
+    target.contains("::")
+        || target.starts_with(['"', '<'])
+        || target.contains('(') && !target.contains('%') && !target.starts_with(['*', '('])
 }

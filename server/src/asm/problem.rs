@@ -1,5 +1,7 @@
 //! What kept the reader from reading part of a text. `analysis` puts these into words.
 
+use std::path::PathBuf;
+
 use super::limits::Limit;
 use crate::source::Range;
 
@@ -21,6 +23,19 @@ pub(crate) enum ProblemKind {
     UnreadableInclude {
         operand: String,
         cause: String,
+    },
+    /// The file was expanded without these headers, and with these guesses for defines.
+    Gaps {
+        missing: Vec<String>,
+        guesses: Vec<String>,
+    },
+    /// The file makes no sense alone, and was read as a part of this one.
+    Fragment {
+        includer: PathBuf,
+    },
+    /// The assembler was asked for, but what the file lacks may be in this file that includes it.
+    NotAssembledAlone {
+        includer: PathBuf,
     },
     /// A macro or a repeat has no end, so its body was read as plain code.
     UnendedBlock,

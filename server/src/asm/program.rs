@@ -73,8 +73,6 @@ pub(crate) struct Frame {
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
     pub text: Span,
-    /// This is `text` itself, unless that has a plain word in place of a target such as `f(int)`.
-    pub written: Span,
     pub syntax: Syntax,
     pub origin: Origin,
     /// The source line that it was made from, if the text says so.
@@ -238,8 +236,14 @@ impl Program {
         })
     }
 
-    pub(super) fn add_problem(&mut self, range: Range, kind: ProblemKind) {
+    pub fn add_problem(&mut self, range: Range, kind: ProblemKind) {
         self.problems.push(Problem { range, kind });
+    }
+
+    /// Says whether any statement may differ from what the file's own build makes of it.
+    pub fn is_rough(&self) -> bool {
+        let has_gaps = |problem: &Problem| matches!(problem.kind, ProblemKind::Gaps { .. });
+        self.needs_preprocessor || self.problems.iter().any(has_gaps)
     }
 
     /// Notes that the text can be read only roughly until the real preprocessor has run.

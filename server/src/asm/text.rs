@@ -165,3 +165,8 @@ pub(crate) fn lowered(word: &str) -> Cow<'_, str> {
         word.into()
     }
 }
+
+/// Says whether some word passes a test. `test` sees the words in lower case.
+pub(crate) fn has_word(operands: &str, test: impl Fn(&str) -> bool) -> bool {
+    runs(operands, is_identifier_byte).any(|(_, word)| test(&lowered(word)))
+}

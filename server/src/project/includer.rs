@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::index::Project;
 use super::language::{Language, extension, is_header};
-use crate::source::{Disk, Files, mentions, normal_path};
+use crate::source::{Disk, Files, Line, mentions, normal_path};
 use crate::toolchain::ByStamp;
 
 /// Only this many of the nearest files are read.
@@ -15,8 +15,8 @@ const MOST_FILES: usize = 3000;
 const HOST_EXTENSIONS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
 
 /// What the search needs to know of a file.
-struct Summary {
-    included_names: Vec<PathBuf>,
+pub(super) struct Summary {
+    pub included_names: Vec<(Line, PathBuf)>,
     launches_kernels: bool,
 }
 
@@ -38,7 +38,7 @@ pub(super) fn find(document: &Path, language: Language, project: &Project) -> Op
     while let Some(included) = waiting.pop_front() {
         for (path, summary) in &summaries {
             let mut names = summary.included_names.iter();
-            if names.any(|name| leads_to(name, path, &included)) && seen.insert(*path) {
+            if names.any(|(_, name)| leads_to(name, path, &included)) && seen.insert(*path) {
                 match is_root(path) {
                     true => roots.push((*path, summary.launches_kernels)),
                     false => waiting.push_back(path.to_path_buf()),
@@ -62,13 +62,15 @@ fn leads_to(name: &Path, includer: &Path, included: &Path) -> bool {
     beside == included || included.ends_with(name) && !beside.exists()
 }
 
-fn summary(path: &Path) -> Option<Arc<Summary>> {
+pub(super) fn summary(path: &Path) -> Option<Arc<Summary>> {
     static SUMMARIES: LazyLock<ByStamp<Option<Arc<Summary>>>> =
         LazyLock::new(|| ByStamp::new(4 * MOST_FILES));
     let read = || {
         let text = Disk.read(path).ok()?;
         Some(Arc::new(Summary {
-            included_names: mentions(&text).map(|mention| mention.name.into()).collect(),
+            included_names: mentions(&text)
+                .map(|it| (it.line, it.name.into()))
+                .collect(),
             launches_kernels: text.contains("<<<") || text.contains("LaunchKernel"),
         }))
     };

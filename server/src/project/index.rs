@@ -1,10 +1,9 @@
 //! The source files of the project around a document, for finding what its build would find.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
+use super::recent::Recent;
 use crate::source::normal_path;
 
 /// A folder that holds one of these is a project's root, unless one above it does too.
@@ -21,32 +20,25 @@ const ROOT_FILES: [&str; 9] = [
 ];
 /// A walk ends after this many entries, so that a huge tree costs a moment and no more.
 const MOST_ENTRIES: usize = 60_000;
-/// A listing is used again for this long.
-const LISTING_LIFETIME: Duration = Duration::from_secs(5);
 
 pub(crate) struct Project {
     document: PathBuf,
-    files: Arc<[PathBuf]>,
+    pub root: PathBuf,
+    files: Arc<Vec<PathBuf>>,
 }
 
 impl Project {
     /// It walks the project's folders, so it blocks. `workspace` is the user's working folder.
     pub fn around(document: &Path, workspace: Option<&Path>) -> Project {
-        type Listings = HashMap<PathBuf, (Instant, Arc<[PathBuf]>)>;
-        static LISTINGS: LazyLock<Mutex<Listings>> = LazyLock::new(Mutex::default);
+        static LISTINGS: Recent<Vec<PathBuf>> = Recent::new();
         let document = normal_path(document);
         let (root, depth) = match root(&document, workspace) {
             Some(root) => (root, None),
             None => (document.parent().unwrap_or(&document), Some(1)),
         };
-        let mut listings = LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
-        listings.retain(|_, (listed, _)| listed.elapsed() < LISTING_LIFETIME);
-        let (_, files) = listings.entry(root.to_owned()).or_insert_with(|| {
-            let files = list(root, depth);
-            (Instant::now(), files)
-        });
         Project {
-            files: files.clone(),
+            files: LISTINGS.get(root, |root| list(root, depth)),
+            root: root.to_owned(),
             document: document.clone(),
         }
     }
@@ -100,7 +92,7 @@ fn root<'a>(document: &'a Path, workspace: Option<&Path>) -> Option<&'a Path> {
 }
 
 /// Ignored files count too, as builds generate headers.
-fn list(root: &Path, depth: Option<usize>) -> Arc<[PathBuf]> {
+fn list(root: &Path, depth: Option<usize>) -> Vec<PathBuf> {
     let walk = ignore::WalkBuilder::new(root)
         .standard_filters(false)
         .hidden(true)

@@ -1,17 +1,24 @@
 //! From a document to the recipe that builds it.
 
+pub(crate) mod conventions;
 mod database;
 mod document;
+mod fragments;
+mod header_choice;
 mod includer;
 mod index;
 mod installed_gpus;
 mod lack;
 mod language;
 mod launches;
+mod recent;
 mod recipe;
 mod strings;
 
+pub(crate) use database::Databases;
 pub(crate) use document::Document;
+pub(crate) use fragments::{Includer, includers_of};
+pub(crate) use header_choice::folder_of_header;
 pub(crate) use index::Project;
 pub(crate) use installed_gpus::{ask_for_nvidia_gpu, default_amd_target, nvidia_gpu};
 pub(crate) use lack::{Lack, UnknownName};

@@ -2,8 +2,8 @@
 
 mod answer;
 mod cancel;
-mod conversation;
 mod child;
+mod conversation;
 mod find;
 mod folder;
 mod limits;
@@ -19,8 +19,8 @@ mod tests;
 
 pub(crate) use answer::{answer, version_in};
 pub(crate) use cancel::{Cancel, set_most_at_once};
-pub(crate) use conversation::{Conversation, Silence, parent_channel};
 pub(crate) use child::{answer_parent, ask_child};
+pub(crate) use conversation::{Conversation, Silence, parent_channel};
 pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, choice_of, find};
 pub(crate) use folder::link;
 pub(crate) use places::{installed_cuda, installed_toolchain, on_path};

@@ -7,6 +7,7 @@ mod compilers;
 mod limits;
 mod markers;
 mod preprocessors;
+mod projects;
 
 use std::ffi::OsStr;
 use std::process::Command;

@@ -37,7 +37,7 @@ fn nasm_expands_a_macro_package_from_the_source_root() {
 #[test]
 fn without_its_package_a_file_names_the_include_and_not_each_macro() {
     let file = analyze_text("user.asm", USER, &[]);
-    assert_eq!(findings(&file), ["1 error compiler"]);
+    assert_eq!(findings(&file), ["1 info config"]);
     assert!(
         file["diagnostics"][0]["message"]
             .as_str()

@@ -47,15 +47,6 @@ pub(crate) struct Placed {
     /// The lines inside macro or repeat bodies that it comes through, outermost first.
     pub body_lines: Vec<BodyLine>,
     pub costed: Arc<Costed>,
-    /// Its text, where that differs from the one that was costed.
-    pub(super) written: Option<Box<str>>,
-}
-
-impl Placed {
-    /// Its text as the file has it, after macros are expanded.
-    pub fn written_text(&self) -> &str {
-        self.written.as_deref().unwrap_or(&self.costed.text)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -115,8 +115,6 @@ fn instructions(
             range: statement.origin.range,
             body_lines,
             costed: costed.clone(),
-            written: (statement.written.start != statement.text.start)
-                .then(|| program.text(statement.written).into()),
         }
     });
     placed.collect()

@@ -30,7 +30,8 @@ use super::{AssemblyIssue, Finding, Issue, Job, Report, Snapshot};
 use crate::asm::Isa;
 use crate::asm::limits::Limit;
 use crate::asm::problem::ProblemKind;
-use crate::asm::reader::{self, Source};
+use crate::asm::program::Program;
+use crate::asm::reader::{self, Foreign, Source};
 use crate::build::Surroundings;
 use crate::cpu;
 use crate::source::{Code, Diagnostic, Freshness, Line, MAX_FILE_BYTES, Range, Severity, Text};
@@ -73,26 +74,29 @@ impl Analyzer {
                 .next()
                 .map_or(Isa::X86, |core| core.isa)
         };
-        let format = match reader::detect(&snapshot.path, &text, settings, likely) {
-            Ok(format) => format,
-            Err(isa) => {
-                report.findings.push(other_isa(isa, &text));
+        let read = reader::detect(&snapshot.path, &text, settings, likely).and_then(|format| {
+            read(Source {
+                path: &snapshot.path,
+                text: &text,
+                format,
+                settings,
+                files: &*snapshot.files,
+            })
+        });
+        let (source, own) = match read {
+            Ok(read) => read,
+            Err(kind) => {
+                report.findings.push(foreign(kind, &text));
                 return Vec::new();
             }
         };
-        let source = Source {
-            path: &snapshot.path,
-            text: &text,
-            format,
-            settings,
-            files: &*snapshot.files,
-        };
-        let own = reader::read(&source);
         report.includes.clone_from(&own.includes);
         let Progress {
             program,
+            format,
             stale,
             jobs,
+            ..
         } = self
             .tools
             .progress(snapshot, surroundings, &source, own, report);
@@ -114,7 +118,7 @@ impl Analyzer {
             format,
         });
         if settings.isa.is_none() && unknown::is_mostly_unrecognised(&code) {
-            report.findings = vec![other_isa(reader::OTHER_ISA, &text)];
+            report.findings = vec![foreign(Foreign::Isa(reader::OTHER_ISA), &text)];
             return Vec::new();
         }
         let mut units = UnitBuilder {
@@ -128,6 +132,16 @@ impl Analyzer {
         report.targets = vec![code.core.name.into()];
         jobs
     }
+}
+
+/// Reads a text, and reads it again if its includes and macros show another ISA.
+fn read(mut source: Source) -> Result<(Source, Program), Foreign> {
+    let mut program = reader::read(&source);
+    if let Some(format) = reader::detect_after_expansion(&source, &program)? {
+        source.format = format;
+        program = reader::read(&source);
+    }
+    Ok((source, program))
 }
 
 fn add_findings(code: &CostedCode, text: &Text, findings: &mut Vec<Finding>) {
@@ -166,7 +180,7 @@ fn with_plain_blanks(text: &Text) -> Text {
     Text::new(INVISIBLE.replace_all(text, |found: &Captures| " ".repeat(found[0].len())))
 }
 
-fn other_isa(name: &'static str, text: &Text) -> Finding {
-    let issue = Issue::Assembly(AssemblyIssue::OtherIsa(name));
+fn foreign(kind: Foreign, text: &Text) -> Finding {
+    let issue = Issue::Assembly(AssemblyIssue::Foreign(kind));
     Finding::note(text.trimmed_range(Line::FIRST), issue)
 }

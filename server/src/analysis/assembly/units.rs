@@ -126,7 +126,7 @@ impl UnitBuilder<'_> {
             advice,
             unknown_instructions: unknown,
         } = self.costs.of_loop(lead_in, &body);
-        let is_rough = program.needs_preprocessor || statements().any(|it| it.doubtful);
+        let is_rough = program.is_rough() || statements().any(|it| it.doubtful);
         let doubts = [
             (unknown > 0).then_some(Doubt::UnknownInstructions(unknown)),
             (statements().any(|it| it.flow == Flow::Call)).then_some(Doubt::Call),

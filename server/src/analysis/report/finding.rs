@@ -7,6 +7,7 @@ use super::kernel::Spill;
 use super::loops::Loop;
 use super::unit::Unit;
 use crate::asm::problem::{self, ProblemKind};
+use crate::asm::reader::Foreign;
 use crate::asm::{Isa, Unknown};
 use crate::config::Problem;
 use crate::gpu::{Occupancy, Vendor};
@@ -107,8 +108,8 @@ pub(crate) enum AssemblyIssue {
         core: &'static str,
     },
     ThirtyTwoBitCode,
-    /// The file looks like code for the processor of this name.
-    OtherIsa(&'static str),
+    /// The file is assembly of a kind that we do not read.
+    Foreign(Foreign),
     /// The chosen core does not run the file's ISA, so the figures are for `stand_in`.
     CoreOfOtherIsa {
         isa: Isa,
@@ -162,13 +163,16 @@ impl Finding {
             Issue::Reading(problem) => match problem {
                 ProblemKind::PastLimit(_) | ProblemKind::UnreadableInclude { .. } => Code::Limit,
                 ProblemKind::MissingInclude { .. } | ProblemKind::UnendedBlock => Code::Compiler,
-                ProblemKind::JumpWithoutAddress => Code::Config,
+                ProblemKind::JumpWithoutAddress
+                | ProblemKind::Gaps { .. }
+                | ProblemKind::Fragment { .. }
+                | ProblemKind::NotAssembledAlone { .. } => Code::Config,
             },
             Issue::Assembly(issue) => match issue {
                 AssemblyIssue::UnknownInstruction { .. }
                 | AssemblyIssue::MoreUnknownInstructions { .. }
                 | AssemblyIssue::ThirtyTwoBitCode => Code::UnknownInstruction,
-                AssemblyIssue::OtherIsa(_)
+                AssemblyIssue::Foreign(_)
                 | AssemblyIssue::CoreOfOtherIsa { .. }
                 | AssemblyIssue::UnknownCore { .. } => Code::Config,
                 AssemblyIssue::TooManyRegions(_) => Code::Limit,
@@ -198,7 +202,10 @@ impl Finding {
 impl From<problem::Problem> for Finding {
     fn from(problem::Problem { range, kind }: problem::Problem) -> Finding {
         match kind {
-            ProblemKind::JumpWithoutAddress => Finding::note(range, Issue::Reading(kind)),
+            ProblemKind::JumpWithoutAddress
+            | ProblemKind::Gaps { .. }
+            | ProblemKind::Fragment { .. }
+            | ProblemKind::NotAssembledAlone { .. } => Finding::note(range, Issue::Reading(kind)),
             _ => Finding::warning(range, Issue::Reading(kind)),
         }
     }

@@ -4,6 +4,7 @@ use super::numbers::capitalised;
 use super::{gate_findings, kernel_findings, lacks, loop_findings, reader_problems};
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop};
 use crate::asm::Isa;
+use crate::asm::reader::Foreign;
 use crate::source::{Diagnostic, Line};
 
 pub(crate) fn diagnostic(finding: &Finding) -> Diagnostic {
@@ -62,7 +63,15 @@ fn on_assembly(issue: &AssemblyIssue) -> String {
         AssemblyIssue::ThirtyTwoBitCode => "This looks like 32-bit x86. The figures leave out the \
             instructions that x86-64 lacks, such as this one."
             .into(),
-        AssemblyIssue::OtherIsa(name) => format!(
+        AssemblyIssue::Foreign(Foreign::Go) => "This is Go's assembly, which has no figures here. \
+            Build the program, and run `kernel-lens analyze PROGRAM --function NAME`."
+            .into(),
+        AssemblyIssue::Foreign(Foreign::M4) => {
+            "This file is written for m4, so it has no figures. \
+            Analyse what m4 makes of it, or the object file."
+                .into()
+        }
+        AssemblyIssue::Foreign(Foreign::Isa(name)) => format!(
             "This looks like code for {name}, so it has no figures. If it is x86-64 or AArch64, \
              say so with the `isa` setting."
         ),

@@ -21,7 +21,7 @@ pub(crate) fn symbol(name: &str) -> String {
 
 /// An instruction for a table: with single blanks and readable symbols, in `width` characters.
 pub(crate) fn instruction(placed: &Placed, width: usize) -> String {
-    let words = placed.written_text().split_whitespace().map(symbol);
+    let words = placed.costed.text.split_whitespace().map(symbol);
     shortened(Vec::from_iter(words).join(" "), width)
 }
 

@@ -18,6 +18,15 @@ pub(super) fn describe(problem: &ProblemKind) -> String {
         ProblemKind::UnreadableInclude { operand, cause } => {
             format!("{operand} is left out: {cause}. Include a readable, regular file.")
         }
+        ProblemKind::Gaps { missing, guesses } => gaps(missing, guesses),
+        ProblemKind::Fragment { includer } => format!(
+            "This file is read as {} includes it, as it does not stand alone.",
+            includer.file_name().unwrap_or_default().display()
+        ),
+        ProblemKind::NotAssembledAlone { includer } => format!(
+            "This file is not assembled alone, as {} includes it. Its errors show there.",
+            includer.file_name().unwrap_or_default().display()
+        ),
         ProblemKind::UnendedBlock => {
             "This macro or repeat never ends, so its body is read as plain \
             code. Add the line that ends it."
@@ -29,6 +38,34 @@ pub(super) fn describe(problem: &ProblemKind) -> String {
             either."
                 .into()
         }
+    }
+}
+
+fn gaps(missing: &[String], guesses: &[String]) -> String {
+    let (missing_list, guess_list) = (listed(missing), listed(guesses));
+    let (cause, cure) = match (missing.is_empty(), guesses.is_empty()) {
+        (false, true) => (
+            format!("Cannot find {missing_list}"),
+            "Build the project, or name the folder with `includes` or -I",
+        ),
+        (true, _) => (
+            format!("The build's defines are not known, and {guess_list} is guessed"),
+            "Give the right values with `defines` or -D",
+        ),
+        (false, false) => (
+            format!("Cannot find {missing_list}, and {guess_list} is guessed"),
+            "Build the project, or set `includes` (-I) and `defines` (-D)",
+        ),
+    };
+    format!("{cause}, so the figures are estimates and the file is not assembled. {cure}.")
+}
+
+fn listed(names: &[String]) -> String {
+    const MOST_NAMES: usize = 6;
+    let shown = format!("`{}`", names[..names.len().min(MOST_NAMES)].join(" "));
+    match names.len().saturating_sub(MOST_NAMES) {
+        0 => shown,
+        more => format!("{shown} with {more} more"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reads what the real preprocessors print, back onto the lines of the source.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 pub(crate) use super::expansion::c_flags;
@@ -14,12 +16,58 @@ use super::statements::WrittenAt;
 use crate::asm::Isa;
 use crate::asm::expression::{self, Rules};
 use crate::asm::program::{Origin, Program};
-use crate::asm::text::{strip_prefix_in_any_case, unescaped};
+use crate::asm::text::{has_word, split_name, strip_prefix_in_any_case, unescaped};
 use crate::config::Dialect;
-use crate::source::Line;
+use crate::source::{Line, Text};
 
+/// This line follows the includer's text, when a fragment is expanded after it.
+const END_OF_CONTEXT: &str = "kernel_lens_end_of_context";
 const ENTER: &str = "[pragma lens enter ";
 const LEAVE: &str = "[pragma lens leave ";
+
+/// Gives the text of an includer above an include, to be read in front of the included fragment.
+/// The conditions that are open there are taken to lead to the include, and are left out.
+pub(crate) fn context_above(includer: &Text, include: Line) -> String {
+    let mut kept: Vec<Cow<str>> = Vec::new();
+    // For each open conditional, the places of its `#if` and of the line that opens its last branch.
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    let mut lines = Lines::new(includer);
+    while lines.has_more() && lines.next < include {
+        let line = lines.advance_joined();
+        let directive = line.trim_ascii_start().strip_prefix(['#', '%']);
+        let (keyword, _) = split_name(directive.unwrap_or_default().trim_ascii_start());
+        if keyword.starts_with("if") {
+            open.push((kept.len(), kept.len()));
+        } else if keyword == "endif" {
+            open.pop();
+        } else if let Some(last) = open
+            .last_mut()
+            .filter(|_| keyword == "else" || keyword.starts_with("elif"))
+        {
+            last.1 = kept.len();
+        }
+        kept.push(line);
+    }
+    for (first, last) in open.into_iter().rev() {
+        kept.drain(first..=last);
+    }
+    format!("{}\n{END_OF_CONTEXT}\n", kept.join("\n"))
+}
+
+/// Gives the numbers that `equ` defines in the output of `nasm -E`.
+pub(crate) fn nasm_constants(output: &str) -> FxHashMap<String, i64> {
+    let mut constants = FxHashMap::default();
+    for line in output
+        .lines()
+        .filter(|line| has_word(line, |word| word == "equ"))
+    {
+        let line = line.replacen(':', " ", 1);
+        if let Some(directive) = directives::classify(line.trim_ascii(), Dialect::Nasm, Isa::X86) {
+            as_assignment(&directive, &mut constants);
+        }
+    }
+    constants
+}
 
 /// Reads the output of `clang -E`, whose line markers call the source `name`.
 pub(crate) fn read_c(source: &Source, output: &str, name: &str) -> Program {
@@ -32,6 +80,10 @@ pub(crate) fn read_c(source: &Source, output: &str, name: &str) -> Program {
     let (mut line, mut is_in_source) = (Line::FIRST, true);
     let mut lines = output.lines();
     while let Some(text) = lines.next() {
+        if text == END_OF_CONTEXT {
+            expander.builder().forget_code();
+            continue;
+        }
         if let Some((named, file)) = line_marker(text) {
             let was_in_source = std::mem::replace(&mut is_in_source, file == name);
             let locations = &mut expander.builder().locations;
@@ -124,7 +176,9 @@ pub(crate) fn read_nasm(source: &Source, output: &str) -> Program {
             let number = text.strip_prefix(pragma)?.strip_suffix(']')?.parse().ok()?;
             Line::from_number(number).filter(|&line| line <= source.text.last_line())
         };
-        if let Some(line) = line_of(ENTER) {
+        if text == END_OF_CONTEXT {
+            expander.builder().forget_code();
+        } else if let Some(line) = line_of(ENTER) {
             let origin = match entered.last() {
                 Some(&(_, outer)) => expander.builder().enter_line(outer, line),
                 None => Place::at(source.text.trimmed_range(line)).origin,

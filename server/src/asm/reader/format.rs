@@ -15,6 +15,19 @@ pub(crate) struct Format {
     /// It is a tool's output for people to read, which no assembler takes.
     pub is_listing: bool,
     pub is_32_bit: bool,
+    /// The text has too few instructions of its own to be sure, so its expansion may tell otherwise.
+    pub is_isa_unsure: bool,
+}
+
+/// A kind of assembly that we do not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Foreign {
+    /// The text names the processor.
+    Isa(&'static str),
+    /// Go's assembler has its own names and operand order.
+    Go,
+    /// m4 must expand the text first, as in GMP and Nettle.
+    M4,
 }
 
 /// The object format that a file's directives are for.

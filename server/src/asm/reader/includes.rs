@@ -51,7 +51,3 @@ pub(crate) fn find(
     let found = Err(ErrorKind::NotFound.into());
     Lookup { tried, found }
 }
-
-pub(crate) fn unreadable(operand: &str, error: &io::Error) -> String {
-    format!("{operand} is left out: {error}. Include a readable, regular file.")
-}

@@ -26,8 +26,8 @@ mod statements;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use detection::{OTHER_ISA, detect};
-pub(crate) use format::{Format, Object};
+pub(crate) use detection::{OTHER_ISA, detect, detect_after_expansion, isa_named_by};
+pub(crate) use format::{Foreign, Format, Object};
 pub(crate) use source::Source;
 pub(crate) use stages::read;
 pub(crate) use statements::LEFT_OUT;

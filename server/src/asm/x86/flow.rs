@@ -42,7 +42,7 @@ pub(super) fn classify(text: &str) -> (Flow, &str) {
             return (Flow::Return, "");
         }
         "ud2" | "ud2a" | "ud1" | "ud1l" => return (Flow::Stop, ""),
-        "loop" | "loope" | "loopz" | "loopne" | "loopnz" => Flow::Branch,
+        name if is_loop(name) => Flow::Branch,
         name if name.starts_with('j') => Flow::Branch,
         _ => return NONE,
     };
@@ -64,4 +64,10 @@ pub(super) fn is_address_register(word: &str) -> bool {
     };
     matches!(name, "ax" | "bx" | "cx" | "dx" | "si" | "di" | "bp" | "sp")
         || word.starts_with('r') && is_digits(name)
+}
+
+/// GNU as takes a suffix for the size of the counter, as in `loopq`.
+fn is_loop(mnemonic: &str) -> bool {
+    let name = mnemonic.strip_suffix(['q', 'l']).unwrap_or(mnemonic);
+    matches!(name, "loop" | "loope" | "loopz" | "loopne" | "loopnz")
 }

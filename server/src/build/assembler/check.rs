@@ -140,7 +140,7 @@ fn clang(invocation: &Invocation, common: &[OsString]) -> Result<Vec<Message>, F
 
 /// Without the C preprocessor, the defines that are numbers are symbols of the assembler.
 fn symbols(invocation: &Invocation) -> impl Iterator<Item = String> {
-    let defines = invocation.program.settings().defines.iter();
+    let defines = invocation.settings.defines.iter();
     defines
         .filter(|_| !invocation.format.has_c_preprocessor)
         .filter_map(|define| {

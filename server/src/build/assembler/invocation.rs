@@ -1,8 +1,9 @@
 //! A program in a tool's temporary folder, and the arguments that lead the tool to it.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::setup::Setup;
 use crate::asm::Isa;
 use crate::asm::reader::{Format, Object, Source, expanded};
 use crate::build::clang::arguments;
@@ -10,7 +11,8 @@ use crate::build::includes::{header_list_arguments, make_rule};
 use crate::build::mirror::Mirror;
 use crate::build::program::Program;
 use crate::build::request::Failure;
-use crate::source::Files;
+use crate::config::Settings;
+use crate::source::{Files, normal_path};
 use crate::toolchain::{self, Output, Run, RunError, Tool};
 
 /// The source's name in the temporary folder, and so in the tools' messages.
@@ -18,44 +20,94 @@ pub(super) const SOURCE: &str = "kernel-lens-source";
 
 const NASM_LIMITS: &str = "--limit-rep 250000 --limit-macro-levels 1000 --limit-lines 50000000";
 
-pub(super) struct Invocation<'a> {
+/// The includer's text above a fragment.
+const CONTEXT: &str = "kernel-lens-context";
+/// Empty files stand in here for missing headers. It is deep, so that `../config.h` has a place.
+const STAND_INS: &str = "missing/1/2/3";
+
+/// What all the runs of one job share.
+pub(super) struct Workplace<'a> {
     pub program: &'a Program,
+    pub files: &'a dyn Files,
+    pub run: &'a Run,
+}
+
+impl Workplace<'_> {
+    pub fn source<'a>(&'a self, format: Format, settings: &'a Settings) -> Source<'a> {
+        Source {
+            path: &self.program.recipe.path,
+            text: &self.program.text,
+            format,
+            settings,
+            files: self.files,
+        }
+    }
+}
+
+pub(super) struct Invocation<'a> {
     pub format: Format,
     pub run: &'a Run,
-    files: &'a dyn Files,
+    /// These are the user's settings, with the setup's folders and defines.
+    pub settings: Settings,
+    workplace: &'a Workplace<'a>,
+    setup: &'a Setup,
     mirror: Mirror,
+}
+
+/// A name that leads out of the folder of stand-ins must not be written to.
+pub(super) fn can_stand_in_for(header: &str) -> bool {
+    let path = normal_path(&Path::new("/").join(STAND_INS).join(header));
+    Path::new(header).is_relative()
+        && path.starts_with("/missing")
+        && header.matches("..").count() <= 3
 }
 
 impl<'a> Invocation<'a> {
     pub fn new(
-        program: &'a Program,
+        workplace: &'a Workplace,
         format: Format,
-        files: &'a dyn Files,
-        run: &'a Run,
+        setup: &'a Setup,
     ) -> Result<Invocation<'a>, RunError> {
+        let Workplace {
+            program,
+            files,
+            run,
+        } = *workplace;
         run.write(SOURCE, format!("{}\n", program.text.as_str()))?;
+        let stand_ins = run.folder().join(STAND_INS);
+        // An earlier setup of this job may have left others.
+        let _ = std::fs::remove_dir_all(run.folder().join("missing"));
+        for header in &setup.missing {
+            let path = normal_path(&stand_ins.join(header));
+            (std::fs::create_dir_all(&stand_ins))
+                .and_then(|()| std::fs::create_dir_all(path.parent().unwrap_or(&stand_ins)))
+                .and_then(|()| std::fs::write(path, ""))
+                .map_err(RunError::no_temporary_file)?;
+        }
+        let mut settings = program.settings().clone();
+        if let Some(includer) = &setup.includer {
+            let text = files.read(&includer.path).unwrap_or_default();
+            run.write(CONTEXT, expanded::context_above(&text, includer.line))?;
+        }
+        settings.includes.extend_from_slice(&setup.folders);
+        settings.defines.extend(setup.defines().cloned());
         Ok(Invocation {
             mirror: Mirror::new(program, run)?,
-            program,
             format,
             run,
-            files,
+            settings,
+            workplace,
+            setup,
         })
     }
 
     pub fn source(&self) -> Source<'_> {
-        Source {
-            path: &self.program.recipe.path,
-            text: &self.program.text,
-            format: self.format,
-            settings: self.program.settings(),
-            files: self.files,
-        }
+        self.workplace.source(self.format, &self.settings)
     }
 
     /// Runs a tool. Its messages name the real files.
     pub fn output(&self, tool: Tool, arguments: &[OsString]) -> Result<Output, Failure> {
-        let path = toolchain::find(tool, &self.program.settings().tools)?;
+        let path = toolchain::find(tool, &self.settings.tools)?;
         let mut output = self.run.output(&path, arguments)?;
         output.stderr = self.mirror.with_real_paths(&output.stderr);
         Ok(output)
@@ -66,31 +118,50 @@ impl<'a> Invocation<'a> {
             .with_real_paths(&String::from_utf8_lossy(output))
     }
 
-    /// `option FOLDER` for each include folder.
+    /// Gives `option FOLDER` for each include folder.
     pub fn include_arguments(&self, option: &str) -> Vec<OsString> {
-        let folders = self.program.recipe.search_folders();
+        let folders = self.workplace.program.recipe.search_folders();
+        self.folder_arguments(option, folders.iter().chain(&self.setup.folders))
+    }
+
+    fn folder_arguments<'f>(
+        &self,
+        option: &str,
+        folders: impl Iterator<Item = &'f PathBuf>,
+    ) -> Vec<OsString> {
         // nasm joins a folder and a name with nothing between them.
-        let pair = |folder: &Path| [option.into(), self.mirror.path(folder).join("").into()];
-        folders.iter().flat_map(|folder| pair(folder)).collect()
+        let pair = |folder: &PathBuf| [option.into(), self.mirror.path(folder).join("").into()];
+        folders.flat_map(pair).collect()
+    }
+
+    /// These follow all other folders, so that a stand-in never hides a real header.
+    fn setup_arguments(&self, last_folder: &str, in_front: &str) -> Vec<OsString> {
+        let mut words = arguments([last_folder, &format!("{STAND_INS}/")]);
+        if let Some(prelude) = &self.setup.prelude {
+            words.extend([in_front.into(), self.mirror.path(prelude).into()]);
+        }
+        if self.setup.includer.is_some() {
+            words.extend(arguments([in_front, CONTEXT]));
+        }
+        words
     }
 
     pub fn define_arguments(&self) -> impl Iterator<Item = OsString> {
-        let defines = self.program.settings().defines.iter();
+        let defines = self.settings.defines.iter();
         defines.map(|define| format!("-D{define}").into())
     }
 
     /// The arguments that make clang preprocess the source.
     pub fn c_preprocessor_arguments(&self) -> Vec<OsString> {
-        let settings = self.program.settings();
+        let settings = &self.settings;
         let mut words = self.clang_arguments("assembler-with-cpp");
         words.extend(self.include_arguments("-iquote"));
-        for folder in &settings.includes {
-            words.extend(["-I".into(), self.mirror.path(folder).into()]);
-        }
+        words.extend(self.folder_arguments("-I", settings.includes.iter()));
         words.extend(self.define_arguments());
         words.extend(expanded::c_flags(settings).map(|flag| self.mirror.argument(flag)));
+        words.extend(self.setup_arguments("-idirafter", "-include"));
         words.extend(header_list_arguments(self.run.folder()));
-        words.extend(arguments(["-w", "-E", SOURCE]));
+        words.extend(arguments(["-w", "-ferror-limit=100", "-E", SOURCE]));
         words
     }
 
@@ -124,6 +195,15 @@ impl<'a> Invocation<'a> {
         };
         let mut words = self.include_arguments("-I");
         words.extend(self.define_arguments());
+        for pair in self
+            .settings
+            .flags
+            .windows(2)
+            .filter(|it| it[0] == "-include")
+        {
+            words.extend(["-P".into(), self.mirror.argument(&pair[1])]);
+        }
+        words.extend(self.setup_arguments("-I", "-P"));
         words.extend(arguments(["-f", format, SOURCE]));
         words.extend(arguments(
             NASM_LIMITS.split(' ').chain(mode.iter().copied()),

@@ -120,3 +120,35 @@ fn classified(severity: Severity, text: &str) -> Message {
     );
     Message::new(Severity::Warning, Code::Limit, text)
 }
+
+/// What a preprocessor says that it needs and lacks.
+pub(super) enum Undefined<'a> {
+    /// nasm needs the value of this name.
+    Symbol(&'a str),
+    /// `nasm -E` needs the value of a name, and does not say which.
+    Unnamed,
+    /// A condition of C calls this macro.
+    Function(&'a str),
+    /// x86inc needs this macro, which it puts in front of the names of functions.
+    SymbolPrefix(&'a str),
+}
+
+pub(super) fn undefined(message: &Message) -> Option<Undefined<'_>> {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        let nasm = r"^symbol `([A-Za-z_]\w*)' not defined before use";
+        let clang = r"^function-like macro '(\w+)' is not defined";
+        Regex::new(&format!("{nasm}|{clang}|(private_prefix) not defined"))
+            .expect("the pattern is valid")
+    });
+    if message
+        .text
+        .contains("not supported in preprocess-only mode")
+    {
+        return Some(Undefined::Unnamed);
+    }
+    let found = WORDS.captures(&message.text)?;
+    let name = |group| Some(found.get(group)?.as_str());
+    (name(1).map(Undefined::Symbol))
+        .or(name(2).map(Undefined::Function))
+        .or(name(3).map(Undefined::SymbolPrefix))
+}

@@ -4,37 +4,54 @@ mod check;
 mod invocation;
 mod messages;
 mod preprocess;
+mod repair;
+mod setup;
+mod variants;
 
 use std::sync::Arc;
 
 pub(crate) use check::is_possible as can_assemble;
 
-use self::invocation::Invocation;
+pub(crate) use setup::Setup;
+
+use self::invocation::{Invocation, Workplace};
+use self::repair::{Repaired, Repairer};
 use super::includes::Surroundings;
 use super::input::Input;
 use super::message::Message;
 use super::program::Program;
 use super::request::{Built, Outcome, Request};
 use crate::asm;
+use crate::asm::problem::ProblemKind;
 use crate::asm::reader::Format;
 use crate::config::Dialect;
-use crate::source::{Code, Files, Line, Severity};
+use crate::project::Includer;
+use crate::source::{Code, Files, Line, MentionKind, Severity, mentions};
 use crate::toolchain::{self, Cancel, Tool};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A statement that was read takes about this many bytes.
+const BYTES_PER_STATEMENT: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
-    /// Its product is the expanded program.
-    Preprocess,
-    /// It gives only messages.
-    Assemble,
+    /// Its product is the expansion. A fragment is read as one of these files includes it.
+    Preprocess { includers: Vec<Includer> },
+    /// It gives only messages. The setup is the one that preprocessing arrived at.
+    Assemble { setup: Setup },
 }
 
-pub(crate) type Expansion = Arc<asm::program::Program>;
+#[derive(Clone)]
+pub(crate) struct Expansion {
+    pub program: Arc<asm::program::Program>,
+    /// It may differ from the format that the text showed before it was expanded.
+    pub format: Format,
+    pub setup: Setup,
+}
 
 pub(crate) fn request(
     input: &Arc<Input>,
     surroundings: &Arc<Surroundings>,
-    step: Step,
+    step: &Step,
     format: Format,
 ) -> Request {
     let tools: &[Tool] = match (format.dialect, format.isa()) {
@@ -52,7 +69,7 @@ pub(crate) fn request(
 /// Gives `None` only when it is cancelled.
 pub(crate) fn run(
     request: &Request,
-    step: Step,
+    step: &Step,
     format: Format,
     files: &dyn Files,
     cancel: &Cancel,
@@ -61,12 +78,66 @@ pub(crate) fn run(
         if let Some(refusal) = refusal(program) {
             return Ok(Outcome::of_messages(vec![refusal]));
         }
-        let invocation = Invocation::new(program, format, files, run)?;
+        let workplace = Workplace {
+            program,
+            files,
+            run,
+        };
         match step {
-            Step::Preprocess => preprocess::run(&invocation),
-            Step::Assemble => check::run(&invocation).map(Outcome::of_messages),
+            Step::Preprocess { includers } => {
+                let repaired = Repairer::new(&workplace).expand(format, includers)?;
+                Ok(outcome(repaired, program))
+            }
+            Step::Assemble { setup } => {
+                let setup = Setup {
+                    constants: Vec::new(),
+                    ..setup.clone()
+                };
+                check::run(&Invocation::new(&workplace, format, &setup)?).map(Outcome::of_messages)
+            }
         }
     })
+}
+
+/// Errors cost the expansion, unless they may come from a gap that we filled.
+fn outcome(repaired: Repaired, source: &Program) -> Outcome<Expansion> {
+    let Repaired {
+        attempt,
+        setup,
+        format,
+    } = repaired;
+    let is_usable = attempt.messages.is_empty() || setup.has_gaps();
+    let Some(mut program) = attempt.program.filter(|_| is_usable) else {
+        return Outcome::of_messages(attempt.messages);
+    };
+    if let Some(Includer { path, .. }) = &setup.includer {
+        let kind = ProblemKind::Fragment {
+            includer: path.clone(),
+        };
+        program.add_problem(source.text.trimmed_range(Line::FIRST), kind);
+    }
+    if setup.has_gaps() {
+        // The note stands at the include of a missing header, or else at the first include.
+        let includes = || mentions(&source.text).filter(|it| it.kind != MentionKind::MacroValue);
+        let of_missing = includes().find(|it| setup.missing.iter().any(|name| name == it.name));
+        let include = of_missing.or_else(|| includes().next());
+        let line = include.map_or(Line::FIRST, |it| it.line);
+        let (missing, guesses) = (setup.missing.clone(), setup.guesses.clone());
+        program.add_problem(
+            source.text.trimmed_range(line),
+            ProblemKind::Gaps { missing, guesses },
+        );
+        program.lacks_definitions = true;
+    }
+    Outcome {
+        bytes: program.statements.len() * BYTES_PER_STATEMENT,
+        product: Some(Expansion {
+            program: Arc::new(program),
+            format,
+            setup,
+        }),
+        messages: Vec::new(),
+    }
 }
 
 /// A pipe among the includes would make an assembler wait for ever.

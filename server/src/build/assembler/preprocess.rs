@@ -1,19 +1,34 @@
-//! Expands a file with the real C preprocessor or with nasm.
+//! Expands a file once: with the real C preprocessor, with nasm, or else with our own reader.
 
-use std::sync::Arc;
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::invocation::{Invocation, SOURCE};
 use super::messages::messages;
+use crate::asm;
+use crate::asm::problem::ProblemKind;
 use crate::asm::program::Program;
-use crate::asm::reader::expanded;
-use crate::build::request::{Failure, Outcome};
+use crate::asm::reader::{self, expanded};
+use crate::asm::text::unquote;
+use crate::build::message::Message;
+use crate::build::request::Failure;
 use crate::config::Dialect;
+use crate::source::Code;
 use crate::toolchain::Tool;
 
-/// A statement that was read takes about this many times the bytes of its text.
-const BYTES_PER_TEXT_BYTE: usize = 8;
+#[derive(Default)]
+pub(super) struct Attempt {
+    /// Both tools go on after most errors, so there may be a program beside the messages.
+    pub program: Option<Program>,
+    /// There are messages only if the tool failed.
+    pub messages: Vec<Message>,
+    /// What `equ` defined in the output of a failed run of nasm.
+    pub constants: FxHashMap<String, i64>,
+    unrecognised: OnceCell<Vec<String>>,
+}
 
-pub(super) fn run(invocation: &Invocation) -> Result<Outcome<Arc<Program>>, Failure> {
+pub(super) fn run(invocation: &Invocation) -> Result<Attempt, Failure> {
     let source = invocation.source();
     let (output, source_lines) = if invocation.format.dialect == Dialect::Nasm {
         let (text, source_lines) = expanded::instrument_nasm(&source);
@@ -23,24 +38,59 @@ pub(super) fn run(invocation: &Invocation) -> Result<Outcome<Arc<Program>>, Fail
             invocation.output(Tool::Nasm, &arguments)?,
             Some(source_lines),
         )
-    } else {
+    } else if invocation.format.has_c_preprocessor {
         let arguments = invocation.c_preprocessor_arguments();
         (invocation.output(Tool::Clang, &arguments)?, None)
+    } else {
+        return Ok(Attempt {
+            program: Some(reader::read(&source)),
+            ..Attempt::default()
+        });
     };
-    if !output.success {
-        return Ok(Outcome::of_messages(messages(
-            &output,
-            source_lines.as_deref(),
-        )));
-    }
+    let mut attempt = Attempt::default();
     let text = invocation.with_real_paths(&output.stdout);
-    let program = match source_lines {
-        Some(_) => expanded::read_nasm(&source, &text),
-        None => expanded::read_c(&source, &text, SOURCE),
-    };
-    Ok(Outcome {
-        product: Some(Arc::new(program)),
-        messages: Vec::new(),
-        bytes: text.len() * BYTES_PER_TEXT_BYTE,
-    })
+    if !output.success {
+        attempt.messages = messages(&output, source_lines.as_deref());
+        attempt.constants = expanded::nasm_constants(&text);
+    }
+    let is_cut_short =
+        |message: &Message| message.code == Code::Limit || message.missing_file().is_some();
+    if !attempt.messages.iter().any(is_cut_short) {
+        attempt.program = Some(match source_lines {
+            Some(_) => expanded::read_nasm(&source, &text),
+            None => expanded::read_c(&source, &text, SOURCE),
+        });
+    }
+    Ok(attempt)
+}
+
+impl Attempt {
+    pub fn has_code(&self) -> bool {
+        (self.program.as_ref()).is_some_and(|it| !it.statements.is_empty())
+    }
+
+    /// Gives each header that was not found, and whether that stopped the tool. Our own reader
+    /// goes on without one.
+    pub fn missing_headers(&self) -> impl Iterator<Item = (&str, bool)> {
+        let of_tool = self.messages.iter().filter_map(Message::missing_file);
+        let problems = self.program.iter().flat_map(|it| &it.problems);
+        let of_reader = problems.filter_map(|problem| match &problem.kind {
+            ProblemKind::MissingInclude { operand } => Some((unquote(operand), false)),
+            _ => None,
+        });
+        of_tool.map(|name| (name, true)).chain(of_reader)
+    }
+
+    /// Gives each distinct text that is no instruction, such as a macro that was not expanded.
+    pub fn unrecognised(&self) -> &[String] {
+        self.unrecognised.get_or_init(|| {
+            let mut seen = FxHashSet::default();
+            let statements = (self.program.iter()).flat_map(|program| {
+                (program.statements.iter()).map(|it| (program.text(it.text), it.syntax))
+            });
+            let unread = statements
+                .filter(|&(text, syntax)| seen.insert(text) && asm::parse(text, syntax).is_err());
+            unread.map(|(text, _)| text.into()).collect()
+        })
+    }
 }

@@ -77,7 +77,7 @@ fn hides_kernels(file: &FileReport) -> bool {
 
 fn hides_loops(file: &FileReport) -> bool {
     file.findings().any(|finding| {
-        matches!(finding.issue, Issue::Assembly(AssemblyIssue::OtherIsa(_)))
+        matches!(finding.issue, Issue::Assembly(AssemblyIssue::Foreign(_)))
             || matches!(
                 finding.code(),
                 Code::UnknownInstruction | Code::Limit | Code::Toolchain

@@ -51,6 +51,7 @@ pub(super) fn read(words: Vec<String>, folder: &Path, file: &Path) -> CompileCom
     };
     let is_the_input =
         |word: &str| normal_path(&folder.join(word)) == normal_path(&folder.join(file));
+    let is_nasm = matches!(file_stem(&program), "nasm" | "yasm");
     let mut argument_files = 0;
     while let Some(word) = words.pop_front() {
         let (name, attached) = match word.split_once('=') {
@@ -74,7 +75,12 @@ pub(super) fn read(words: Vec<String>, folder: &Path, file: &Path) -> CompileCom
             }
         } else if GPU_OPTIONS.contains(&name) {
             add_gpus(&value(), &mut command.gpus);
-        } else if OUTPUT_OPTIONS.contains(&name) {
+        } else if is_nasm && (name.starts_with("-P") || name == "--include") {
+            let file = word.strip_prefix("-P").filter(|it| !it.is_empty());
+            command
+                .flags
+                .extend(["-include".into(), file.map_or_else(value, str::to_owned)]);
+        } else if OUTPUT_OPTIONS.contains(&name) || is_nasm && name == "-f" {
             value();
         } else if let Some(language) = name.strip_prefix("-x") {
             command.language = Some(if language.is_empty() {

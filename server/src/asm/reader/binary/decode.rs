@@ -69,6 +69,7 @@ impl<'a> Decoder<'a> {
             is_bare: false,
             is_listing: true,
             is_32_bit: false,
+            is_isa_unsure: false,
         }
     }
 

@@ -6,7 +6,7 @@ mod elf;
 mod functions;
 mod references;
 
-pub(crate) use decode::{DecodedFunction, Decoder};
+pub(crate) use decode::Decoder;
 pub(crate) use dwarf::{DebugSections, SourceLines};
 pub(crate) use elf::{BinaryProblem, Elf, is_binary, members};
 pub(crate) use functions::Function;

@@ -3,22 +3,32 @@
 use std::path::Path;
 
 use super::evidence::Evidence;
-use crate::asm::reader::format::{Format, Object};
+use super::folders::{is_named_32_bit, isa_around};
+use crate::asm::program::Program;
+use crate::asm::reader::format::{Foreign, Format, Object};
 use crate::asm::reader::grammar::directives::{self, Action};
+use crate::asm::reader::source::Source;
 use crate::asm::text::split_word;
 use crate::asm::{Isa, Syntax};
 use crate::config::{Dialect, Settings};
 use crate::source::Text;
 
-/// Gives the format, or the name of the other ISA that the text is in. The settings' `isa` and `dialect`
-/// override the text, and `likely` stands in when the text tells nothing.
+/// The settings' `isa` and `dialect` override the text. Where the text tells nothing, the name of
+/// its folder decides, and then `likely`.
 pub(crate) fn detect(
     path: &Path,
     lines: &Text,
     settings: &Settings,
     likely: impl FnOnce() -> Isa,
-) -> Result<Format, &'static str> {
-    let evidence = Evidence::gather(lines);
+) -> Result<Format, Foreign> {
+    let of_folder = isa_around(path);
+    let evidence = Evidence::gather(lines, of_folder.is_some());
+    if let Some(foreign) = evidence
+        .foreign_dialect
+        .filter(|_| settings.dialect.is_none())
+    {
+        return Err(foreign);
+    }
     let extension = path.extension().and_then(|it| it.to_str()).unwrap_or("");
     let dialect = settings
         .dialect
@@ -26,8 +36,20 @@ pub(crate) fn detect(
     let isa = match (settings.isa, dialect) {
         (Some(isa), _) => isa,
         (None, Some(Dialect::Nasm | Dialect::Intel)) => Isa::X86,
-        (None, _) => evidence.isa()?.unwrap_or_else(likely),
+        (None, dialect) => match (evidence.isa(), of_folder) {
+            // Other ISAs share many register names with ours, and hide more behind macros.
+            (_, Some(Err(name))) if dialect.is_none() && !evidence.is_mostly_readable() => {
+                return Err(Foreign::Isa(name));
+            }
+            (Ok(_), Some(Ok(isa)))
+                if !evidence.is_mostly_readable() && !evidence.is_sure_of_isa() =>
+            {
+                isa
+            }
+            (shown, _) => shown.map_err(Foreign::Isa)?.unwrap_or_else(likely),
+        },
     };
+    let stated = dialect;
     let is_intel = evidence.intel > evidence.att && evidence.syntax_directives == 0;
     let is_for_gas = evidence.gas > 0 || matches!(extension, "s" | "S" | "sx");
     let dialect = dialect.unwrap_or(match isa {
@@ -61,13 +83,40 @@ pub(crate) fn detect(
         has_c_preprocessor: false,
         is_bare,
         is_listing: dialect == Dialect::Listing || evidence.printed > 0 || is_of_unknown_origin,
-        is_32_bit: evidence.narrow > 0,
+        is_32_bit: evidence.narrow > 0 || dialect == Dialect::Nasm && is_named_32_bit(path),
+        is_isa_unsure: settings.isa.is_none() && stated.is_none() && !evidence.is_sure_of_isa(),
     };
     Ok(Format {
         has_c_preprocessor: format.is_gas()
             && (matches!(extension, "S" | "sx") || evidence.c_directives > 0),
         ..format
     })
+}
+
+/// Gives another format if the expansion of a text shows that its ISA was taken wrongly.
+pub(crate) fn detect_after_expansion(
+    source: &Source,
+    expansion: &Program,
+) -> Result<Option<Format>, Foreign> {
+    if !source.format.is_isa_unsure {
+        return Ok(None);
+    }
+    let texts = expansion
+        .statements
+        .iter()
+        .map(|it| expansion.text(it.text));
+    match Evidence::of_instructions(texts).isa() {
+        // A name such as `r0` may be a macro that is still to be expanded.
+        Err(name) if !expansion.needs_preprocessor => Err(Foreign::Isa(name)),
+        Ok(Some(isa)) if isa != source.format.isa() => {
+            let settings = Settings {
+                isa: Some(isa),
+                ..source.settings.clone()
+            };
+            detect(source.path, source.text, &settings, || isa).map(Some)
+        }
+        _ => Ok(None),
+    }
 }
 
 /// The dialects that a text shows whatever its instructions are.

@@ -1,12 +1,16 @@
 //! Counts the signs of each ISA and dialect in the first lines of a text.
 
+use super::foreign::{foreign_dialect, foreign_mnemonic, has_foreign_register};
+use crate::asm::Syntax;
 use crate::asm::flow::Flow;
-use crate::asm::isas::{flow_of, isa_of_register};
+use crate::asm::isas::{flow_of, isa_of_register, parse};
+use crate::asm::reader::format::Foreign;
 use crate::asm::reader::grammar::directives::demangled_procedure;
 use crate::asm::reader::grammar::labels::split_label;
+use crate::asm::reader::grammar::lines::Lines;
 use crate::asm::reader::listing::row::{self, Row};
 use crate::asm::text::{
-    is_digits, is_identifier_byte, lowered, runs, split_word, starts_with_digit,
+    has_word, is_identifier_byte, lowered, runs, split_word, starts_with_digit,
 };
 use crate::config::Isa;
 use crate::source::Text;
@@ -15,6 +19,8 @@ use crate::source::Text;
 pub(crate) const OTHER_ISA: &str = "another ISA";
 /// Enough instructions to be sure, and few enough to look at on every edit.
 const ENOUGH_INSTRUCTIONS: u32 = 48;
+/// Fewer lines than this may all be calls of macros that merely look like instructions.
+const SURE_INSTRUCTIONS: u32 = 4;
 /// A long line tells no more than its start.
 const LINE_START: usize = 200;
 
@@ -51,13 +57,23 @@ pub(super) struct Evidence {
     pub unaddressed: u32,
     /// The conditionals of the C preprocessor that are open, which may be for another platform.
     c_depth: u32,
+    counts_readable: bool,
+    /// The instructions that one of our adapters reads.
+    readable: u32,
+    pub foreign_dialect: Option<Foreign>,
 }
 
 impl Evidence {
-    pub fn gather(lines: &Text) -> Evidence {
-        let mut evidence = Evidence::default();
+    /// `counts_readable` asks for the slower work that `is_mostly_readable` needs.
+    pub fn gather(text: &Text, counts_readable: bool) -> Evidence {
+        let mut evidence = Evidence {
+            counts_readable,
+            ..Evidence::default()
+        };
         let mut in_comment = false;
-        for whole in lines.lines() {
+        let mut lines = Lines::new(text);
+        while lines.has_more() {
+            let whole = lines.advance_joined();
             let whole = &whole[..whole.floor_char_boundary(LINE_START)];
             let mut line = whole.trim_ascii();
             if in_comment {
@@ -81,6 +97,24 @@ impl Evidence {
         evidence
     }
 
+    pub fn of_instructions<'a>(texts: impl Iterator<Item = &'a str>) -> Evidence {
+        let mut evidence = Evidence::default();
+        for text in texts.take(4 * ENOUGH_INSTRUCTIONS as usize) {
+            evidence.instruction(text);
+        }
+        evidence
+    }
+
+    pub fn is_sure_of_isa(&self) -> bool {
+        self.x86.abs_diff(self.aarch64) >= SURE_INSTRUCTIONS
+    }
+
+    /// Says whether most of the lines that look like instructions are instructions of ours.
+    pub fn is_mostly_readable(&self) -> bool {
+        let own = self.x86 + self.aarch64;
+        own > self.foreign && 2 * self.readable > own
+    }
+
     /// The ISA if there is any sign of one, or the name of an ISA that is neither of ours.
     pub fn isa(&self) -> Result<Option<Isa>, &'static str> {
         match self.x86.max(self.aarch64) {
@@ -100,6 +134,7 @@ impl Evidence {
         if let Some(directive) = line.strip_prefix('#') {
             return self.c_directive(directive);
         }
+        self.foreign_dialect = self.foreign_dialect.or_else(|| foreign_dialect(line));
         match row::row(line) {
             Row::Section => {
                 self.listing_headers += 1;
@@ -167,7 +202,13 @@ impl Evidence {
     fn label(&mut self, name: &str) {
         let is_msvc = name.starts_with("$LL") || name.starts_with("$LN");
         self.masm += u32::from(is_msvc || name == "@@");
-        self.printed += u32::from(is_msvc || name.contains("::") || name.contains('('));
+        // Hand-written labels may be macros, as in `L(loop)` or `sym(name)`, and look demangled.
+        let is_macro = |(name, _): (&str, &str)| {
+            self.c_directives + self.nasm > 0 || !name.contains(char::is_lowercase)
+        };
+        let is_demangled =
+            name.contains("::") || name.split_once('(').is_some_and(|it| !is_macro(it));
+        self.printed += u32::from(is_msvc || is_demangled);
         self.mach_o += u32::from(name.starts_with("LBB") && self.c_depth == 0);
     }
 
@@ -217,6 +258,14 @@ impl Evidence {
         let mnemonic = lowered(mnemonic);
         let mut words = runs(operands, is_identifier_byte);
         let register = words.find_map(|(at, word)| Some((at, isa_of_register(word)?)));
+        if self.counts_readable && register.is_some() {
+            let reads = |syntax| parse(text, syntax).is_ok();
+            self.readable += u32::from(
+                [Syntax::Aarch64, Syntax::Att, Syntax::Intel]
+                    .into_iter()
+                    .any(reads),
+            );
+        }
         if let Some(name) = foreign_mnemonic(&mnemonic) {
             self.other_isa(name, 3);
         } else if self.aliases == 0 && self.nasm == 0 && has_foreign_register(operands) {
@@ -255,33 +304,4 @@ impl Evidence {
             self.foreign_name = name;
         }
     }
-}
-
-/// `test` sees the words in lower case.
-fn has_word(operands: &str, test: impl Fn(&str) -> bool) -> bool {
-    runs(operands, is_identifier_byte).any(|(_, word)| test(&lowered(word)))
-}
-
-/// Many ISAs have `r0` to `r7`, and neither of ours does.
-fn has_foreign_register(operands: &str) -> bool {
-    let is_low = |word: &str| matches!(word.as_bytes(), [b'r', b'0'..=b'7']);
-    let is_aarch64 = |word: &str| word.strip_prefix(['x', 'w']).is_some_and(is_digits);
-    has_word(operands, is_low) && !has_word(operands, is_aarch64)
-}
-
-fn foreign_mnemonic(mnemonic: &str) -> Option<&'static str> {
-    Some(match mnemonic {
-        "addiw" | "slli" | "srli" | "srai" | "auipc" | "mv" | "vsetvli" | "vsetivli" => "RISC-V",
-        "addi" | "lw" | "sw" | "sd" | "ld" | "lbu" | "lui" | "li" | "bnez" | "beqz" | "bltu"
-        | "jal" | "jalr" | "fsd" | "flw" | "fsw" => "RISC-V or a similar ISA",
-        "addiu" | "daddiu" | "addu" => "MIPS",
-        "lwz" | "stwu" | "stdu" | "mflr" | "mtctr" | "bdnz" | "cmpwi" => "PowerPC",
-        "bx" | "blx" | "vldr" | "vstr" | "stmdb" | "ldmia" => "32-bit Arm",
-        "s_endpgm" | "s_waitcnt" | "s_mov_b32" | "v_mov_b32_e32" => "an AMD GPU",
-        "ldi" | "rjmp" | "rcall" | "brne" => "AVR",
-        "local.get" | "i32.const" => "WebAssembly",
-        _ if mnemonic.starts_with('v') && mnemonic.contains(".f32") => "32-bit Arm",
-        _ if mnemonic.starts_with("vld1.") || mnemonic.starts_with("vst1.") => "32-bit Arm",
-        _ => return None,
-    })
 }

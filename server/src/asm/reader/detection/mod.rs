@@ -2,6 +2,9 @@
 
 mod detect;
 mod evidence;
+mod folders;
+mod foreign;
 
-pub(crate) use detect::detect;
+pub(crate) use detect::{detect, detect_after_expansion};
 pub(crate) use evidence::OTHER_ISA;
+pub(crate) use folders::isa_named_by;

@@ -75,8 +75,8 @@ pub(super) fn is_directive(line: &str) -> bool {
 pub(crate) fn c_flags(settings: &Settings) -> impl Iterator<Item = &String> {
     let mut is_value = false;
     settings.flags.iter().filter(move |flag| {
-        let takes_value = matches!(flag.as_str(), "-include" | "-D" | "-U" | "-I");
-        let applies = ["-include", "-D", "-U", "-I", "-march="]
+        let takes_value = matches!(flag.as_str(), "-include" | "-isystem" | "-D" | "-U" | "-I");
+        let applies = ["-include", "-isystem", "-D", "-U", "-I", "-march="]
             .iter()
             .any(|it| flag.starts_with(it));
         std::mem::replace(&mut is_value, takes_value) || applies
@@ -146,7 +146,9 @@ impl CPreprocessor {
                 if value.is_none() {
                     self.needs_clang = true;
                 }
-                value.is_some_and(|value| value != 0)
+                // A condition on a macro that we lack must not hide the code. One on a name of the
+                // compiler's is most often for another platform.
+                value.map_or(!operands.contains("__"), |value| value != 0)
             }
         })
     }

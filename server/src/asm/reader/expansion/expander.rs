@@ -107,6 +107,10 @@ impl<'a> Expander<'a> {
         if self.format.has_c_preprocessor {
             self.c_preprocessor.predefine(self.format.isa(), settings);
         }
+        if self.format.dialect == Dialect::Nasm && settings.flags.iter().any(|it| it == "-include")
+        {
+            self.builder().program.ask_for_preprocessor();
+        }
         for define in &settings.defines {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             if self.format.has_c_preprocessor {

@@ -4,7 +4,9 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
-use crate::asm::text::{is_digits, split_name, starts_with_digit, string_end, unquote};
+use crate::asm::text::{
+    is_digits, is_name_byte, split_name, starts_with_digit, string_end, unquote,
+};
 
 /// A hash of a name, which is the same for the name in any case.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,6 +55,17 @@ pub(in crate::asm::reader) fn split_label(statement: &str) -> Option<(&str, &str
         b'"' => statement.split_at(string_end(statement.as_bytes(), 0)),
         _ => split_name(statement),
     };
+    // glibc writes its labels as `L(loop):`, which stays so while the macro is not known.
+    if let Some((argument, after)) = rest.strip_prefix('(').and_then(|it| it.split_once("):"))
+        && !name.is_empty()
+        && argument.bytes().all(is_name_byte)
+        && !after.starts_with(':')
+    {
+        return Some((
+            &statement[..statement.len() - after.len() - 1],
+            after.trim_ascii_start(),
+        ));
+    }
     // Compiler Explorer's `sum(double const*):` and `example::sum:` are labels as a whole.
     let is_demangled =
         || rest.starts_with('<') || rest.starts_with("::") && rest.len() > 2 || rest.contains('(');

@@ -7,7 +7,6 @@ use crate::asm::flow::Flow;
 use crate::asm::isas::{flow_of, isa_of_register};
 use crate::asm::program::{Program, Statement, StatementId, Target};
 use crate::asm::reader::grammar::labels::NameKey;
-use crate::asm::reader::statements::DEMANGLED;
 
 pub(super) fn stop_at_calls(program: &mut Program, function_ends: &[StatementId]) {
     // A call that is the last statement of a function does not return into the next function.
@@ -62,5 +61,5 @@ fn callee(program: &Program, statement: &Statement) -> Option<NameKey> {
     let is_named = target.contains("@GOTPCREL")
         || !target.contains(['%', '[']) && isa_of_register(target).is_none();
     let name = target.trim_start_matches('*').split('@').next()?;
-    (is_named && name != DEMANGLED).then(|| NameKey::of(name))
+    is_named.then(|| NameKey::of(name))
 }

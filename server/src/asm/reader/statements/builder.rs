@@ -20,8 +20,6 @@ use crate::source::Line;
 
 /// The text of the unknown instruction that stands for a line past a limit.
 pub(crate) const LEFT_OUT: &str = "(left out)";
-/// This word stands for a demangled target, which no assembler would read.
-pub(in crate::asm::reader) const DEMANGLED: &str = "function";
 
 pub(in crate::asm::reader) struct Builder {
     pub program: Program,
@@ -167,15 +165,9 @@ impl Builder {
             let reference = self.reference(target.strip_suffix("@PLT").unwrap_or(target));
             self.links.jumps.push(reference);
         }
-        let written = self.store_instruction(text);
-        let text = if !target.is_empty() && is_demangled(target) {
-            self.store_instruction(&[&text[..text.len() - target.len()], DEMANGLED].concat())
-        } else {
-            written
-        };
+        let text = self.store_instruction(text);
         self.program.statements.push(Statement {
             text,
-            written,
             syntax,
             origin,
             location: self.locations.current(origin.range.start.line),
@@ -251,6 +243,14 @@ impl Builder {
         }
     }
 
+    /// Drops every statement and label so far. The sections and the syntax stay as they are.
+    pub fn forget_code(&mut self) {
+        self.roll_back(Checkpoint {
+            statements: StatementId::new(0),
+            labels: LabelId::new(0),
+        });
+    }
+
     pub fn roll_back(&mut self, to: Checkpoint) {
         self.bytes = Default::default();
         self.prefixes.clear();
@@ -324,11 +324,4 @@ impl Builder {
         let end = texts.len() as u32;
         Span { start, end }
     }
-}
-
-/// Compiler Explorer shows callees as `std::vector<int>::size() const`, which no assembler reads.
-fn is_demangled(target: &str) -> bool {
-    target.contains("::")
-        || target.starts_with(['"', '<'])
-        || target.contains('(') && !target.contains('%') && !target.starts_with(['*', '('])
 }

@@ -7,8 +7,8 @@ mod locations;
 mod sections;
 mod unlinked;
 
+pub(super) use builder::Builder;
 pub(crate) use builder::LEFT_OUT;
-pub(super) use builder::{Builder, DEMANGLED};
 pub(super) use bytes::{as_data, disassemble};
 pub(super) use layout::lay_out;
 pub(super) use locations::{Locations, SourcePlace, WrittenAt};
