@@ -16,6 +16,7 @@ mod gpu;
 mod ide;
 mod lsp;
 mod measure;
+mod profile;
 mod project;
 mod source;
 mod toolchain;

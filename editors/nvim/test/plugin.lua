@@ -218,6 +218,22 @@ check('tuning fills a window, can be cancelled, and applies the fastest', functi
   vim.cmd('close | silent edit!')
 end)
 
+check('a profile gives hints, a list of the hottest lines, and lines against time', function()
+  open('hot.s', 'hot:\n.L1:\n\timulq %rcx, %rax\n\tjmp .L1')
+  local header, sample = 'Sample_Timestamp,Instruction,Instruction_Comment', '%d,s_barrier,hot.s:%d'
+  local rows = { header, sample:format(0, 3), sample:format(1, 3), sample:format(2, 4) }
+  vim.fn.writefile(rows, 'my samples.csv')
+  assert(vim.fn.getcompletion('KernelLens profile my', 'cmdline')[1] == 'my samples.csv')
+  vim.cmd('KernelLens profile my samples.csv')
+  expect('^67%%, waits for a barrier.*lat 3', hint(3))
+  vim.cmd('KernelLens hottest')
+  expect('hot.s|3| 67%%.*imulq', text)
+  vim.cmd('cclose | KernelLens report')
+  expect('share over time\n3 +67%%[^\n]*██  imulq', view('report'))
+  vim.cmd('close | KernelLens profile')
+  expect('^1%.0 cy', hint(3))
+end)
+
 check('real Lisp is left alone', function()
   open('square.cl', ';;; Squares.\n(defun square (x) (* x x))')
   assert(vim.bo.filetype == 'lisp' and #vim.lsp.get_clients({ bufnr = 0 }) == 0)

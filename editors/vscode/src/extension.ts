@@ -4,6 +4,7 @@ import { alignHints } from "./alignment";
 import { insertMarkers, onActiveFile, removeMarkers, selectTarget } from "./commands";
 import { IsaView } from "./isaView";
 import { refreshOutline } from "./outline";
+import { loadProfile, showHottestLines, unloadProfile } from "./profile";
 import { ReportPanel } from "./report/panel";
 import { Server } from "./server";
 import { showStatusItem } from "./statusItem";
@@ -34,6 +35,9 @@ export function activate(context: vscode.ExtensionContext): void {
     insertMarkers: () => onActiveFile(server, insertMarkers),
     removeMarkers: () => onActiveFile(server, removeMarkers),
     selectTarget: () => onActiveFile(server, selectTarget(context, server)),
+    loadProfile,
+    unloadProfile,
+    showHottestLines: () => onActiveFile(server, showHottestLines),
     toggleHints: () => server.toggleHints(),
     restart: () => server.restart(),
     installToolchain: () => {

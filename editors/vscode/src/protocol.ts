@@ -30,6 +30,7 @@ export type MarkerStyle = "llvm-mca" | "osaca" | "bytes" | "none";
 export interface Report {
   loop: LoopReport | null;
   kernels: KernelReport[];
+  profile: ProfileReport | null;
 }
 
 export interface LoopReport {
@@ -67,6 +68,20 @@ export interface KernelReport {
   steps: { registers: number; occupancy: number }[];
 }
 
+export interface ProfileReport {
+  title: string;
+  notes: string[];
+  rows: { line: number; text: string; summary: string; overTime: number[] }[];
+}
+
+export interface HotLine {
+  uri: string;
+  line: number;
+  share: number;
+  summary: string;
+  text: string;
+}
+
 interface DocumentParams {
   textDocument: TextDocumentIdentifier;
 }
@@ -82,6 +97,10 @@ export const reportRequest = new RequestType<TextDocumentPositionParams, Report,
 );
 
 export const targetsRequest = new RequestType<DocumentParams, Targets, void>("kernelLens/targets");
+
+export const hottestRequest = new RequestType<DocumentParams, HotLine[], void>(
+  "kernelLens/hottest",
+);
 
 export const markersRequest = new RequestType<
   DocumentParams & { range: Range; style: MarkerStyle },

@@ -63,6 +63,7 @@ before(async () => {
   await editor.start({
     files: {
       "chain.s": "chain:\n.L1:\n\timulq $(1<<3), %rax, %rax\n\tdecq %rdi\n\tjne .L1\n\tret\n",
+      "hot.s": "hot:\n.L1:\n\tpopcntq %rcx, %rax\n\tjmp .L1\n",
       "tile.cl": TILE,
       "tunable.cl": fs.readFileSync(`${repository}/fixtures/kernels/tunable.cl`, "utf8"),
       "spill.cl": fs.readFileSync(`${repository}/fixtures/kernels/spill.cl`, "utf8"),
@@ -159,6 +160,23 @@ step("tuning fills a panel, can be cancelled, and applies the fastest", async ()
   await editor.report.getByRole("link", { name: "Cancel" }).click();
   await editor.report.getByRole("link", { name: /Apply STEP=[12]/ }).click();
   await editor.expect(allLines(), /#define STEP [12]/);
+});
+
+step("a profile gives hints, lines against time, and a list of the hottest lines", async (page) => {
+  const sample = (time) => `${time},s_waitcnt vmcnt(0),/ci/hot.s:${time < 30 ? 3 : 4}\n`;
+  const samples = Array.from({ length: 40 }, (_, time) => sample(time)).join("");
+  editor.write("samples.csv", `Sample_Timestamp,Instruction,Instruction_Comment\n${samples}`);
+  await editor.open("hot.s");
+  await editor.command("Kernel Lens: Load Profile");
+  await editor.pick("samples.csv", inWorkspace("samples.csv"));
+  await editor.expect(editor.line("popcntq"), /75%, waits for memory/);
+  await editor.command("Kernel Lens: Show Report");
+  await editor.report.locator(".timeline span").nth(79).waitFor();
+  await editor.command("Kernel Lens: Show Hottest Lines");
+  await editor.pick("25%, waits for memory");
+  await page.getByText("Ln 4, Col 1").waitFor();
+  await editor.command("Kernel Lens: Unload Profile");
+  await editor.line("waits for memory").waitFor({ state: "detached" });
 });
 
 step("a spill is among the problems", async (page) => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::job::{Job, Outcome};
+use super::profiles::Profiler;
 use super::report::{Finding, Issue, Report};
 use super::snapshot::Snapshot;
 use super::watch::Watch;
@@ -17,6 +18,7 @@ use crate::toolchain::Cancel;
 pub(crate) struct Analyzer {
     assembly: assembly::Analyzer,
     kernels: kernels::Analyzer,
+    profiler: Profiler,
     last_text: Text,
 }
 
@@ -35,8 +37,13 @@ impl Analyzer {
             self.retry_failed_tools();
         }
         let mut report = Report::default();
-        let jobs = match snapshot.language {
-            Language::Other => return (report, Vec::new()),
+        let mut jobs = match snapshot.language {
+            Language::Other => {
+                let job = self.profiler.add_counts(snapshot, &mut report);
+                // In an editor, a document that is not ours gets its counts and no other word.
+                report.findings.retain(|_| !snapshot.options.interactive);
+                return (report, Vec::from_iter(job));
+            }
             Language::Assembly => self.assembly.analyze(snapshot, surroundings, &mut report),
             _ => self.kernels.analyze(snapshot, surroundings, &mut report),
         };
@@ -58,6 +65,8 @@ impl Analyzer {
         let on_loop = |found| assembly::loop_warning(found, &snapshot.settings.thresholds);
         let on_loops: Vec<Finding> = report.loops().filter_map(on_loop).collect();
         report.findings.extend(on_loops);
+        jobs.extend(self.profiler.add_counts(snapshot, &mut report));
+        jobs.sort_by_key(|job| job.urgency);
         (report, jobs)
     }
 
@@ -66,6 +75,7 @@ impl Analyzer {
             Outcome::Assembly(built) => self.assembly.tools.cache.insert(built),
             Outcome::Kernels(built) => self.kernels.cache.insert(built),
             Outcome::Provisional(target, built) => self.kernels.accept_provisional(&target, built),
+            Outcome::Profile(key, placed) => self.profiler.accept(key, placed),
             Outcome::Stored => {}
         }
     }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::kernels::Compiled;
+use super::profiles::Placement;
+use super::report::ProfileIssue;
 use crate::build::Built;
 use crate::build::assembler::Expansion;
 use crate::gpu::Target;
@@ -35,6 +37,8 @@ pub(crate) enum Outcome {
     Assembly(Arc<Built<Expansion>>),
     Kernels(Arc<Built<Compiled>>),
     Provisional(Target, Arc<Built<Compiled>>),
+    /// The counts of a profile, under the key of the job.
+    Profile(u64, Result<Placement, ProfileIssue>),
     /// The job put its result where the quick half will find it.
     Stored,
 }

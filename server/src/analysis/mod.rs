@@ -11,6 +11,7 @@ mod job;
 pub(crate) mod kernels;
 mod messages;
 mod port_columns;
+pub(crate) mod profiles;
 mod report;
 mod snapshot;
 pub(crate) mod sweep;

@@ -1,7 +1,7 @@
 //! The input of one analysis.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::function_filter::FunctionFilter;
@@ -38,6 +38,8 @@ pub(crate) struct Options {
     /// Lines to analyse together as one region.
     pub lines: Vec<RangeInclusive<Line>>,
     pub spread: Spread,
+    /// Add the counts of the profile that the settings name.
+    pub reads_profile: bool,
     /// The command takes ELF files and static libraries too.
     pub reads_binaries: bool,
     /// Only these functions of a binary are decoded.
@@ -76,6 +78,13 @@ impl Snapshot {
         }
     }
 
+    pub fn profile_path(&self) -> Option<&Path> {
+        self.settings
+            .profile
+            .as_deref()
+            .filter(|_| self.options.reads_profile)
+    }
+
     pub fn recipe(&self) -> Recipe {
         Recipe {
             path: self.path.clone(),
@@ -100,7 +109,7 @@ impl Snapshot {
             ..Settings::default()
         };
         Snapshot {
-            path: std::path::Path::new("/nonexistent").join(name),
+            path: Path::new("/nonexistent").join(name),
             text: text.into(),
             language: Language::Assembly,
             includer: None,

@@ -17,8 +17,14 @@ pub(crate) struct Watch {
 impl Watch {
     pub(super) fn new(snapshot: &Snapshot, dependencies: Vec<Arc<Dependencies>>) -> Watch {
         let stamped = |path: &PathBuf| (path.clone(), Stamp::of(path));
+        let profile = snapshot.profile_path().map(Path::to_owned);
         Watch {
-            config_files: snapshot.config_files.iter().map(stamped).collect(),
+            config_files: snapshot
+                .config_files
+                .iter()
+                .chain(&profile)
+                .map(stamped)
+                .collect(),
             dependencies,
         }
     }

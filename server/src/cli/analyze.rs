@@ -12,6 +12,7 @@ use super::files::{Destination, MayReplace};
 use super::flags::{AnalysisFlags, line_range};
 use super::output::{self, FileReport, Format, csv, dot, json, text};
 use super::parallel::Jobs;
+use super::profile::{self, Misses};
 use super::selection::{Selection, Selector};
 use super::{Status, concat};
 use crate::analysis::Options;
@@ -38,6 +39,9 @@ pub(super) struct Arguments {
     /// Analyse these lines of assembly as one region: 10-20, or a list such as 10-14,17,20-22
     #[arg(long, value_name = "A-B", value_delimiter = ',', value_parser = line_range)]
     lines: Vec<RangeInclusive<Line>>,
+    /// Add the counts of a profile from perf, callgrind, Nsight Compute, rocprofv3 or GPGPU-Sim
+    #[arg(long, value_name = "FILE", conflicts_with = "concat")]
+    profile: Option<PathBuf>,
     /// Spread micro-ops evenly over their ports, in place of optimally
     #[arg(long)]
     fixed: bool,
@@ -64,7 +68,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut status = Status::Done;
     let mut printed = Ok(());
     let mut selector = Selector::new(&arguments.selection);
-    let mut take = |file: FileReport| {
+    let mut misses = Misses::new(&arguments.paths);
+    let mut take = |mut file: FileReport| {
+        misses.take_from(&mut file);
         status = status.max(Status::of(file.findings()));
         if let Some(file) = selector.add(file).filter(|_| printed.is_ok()) {
             printed = printer.add(&file);
@@ -81,6 +87,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     printed?;
     (selector.finish().iter()).try_for_each(|file| printer.add(file))?;
     printer.finish()?;
+    misses.warn_if_nothing_matched();
     if status.max(reading) == Status::Done {
         selector.check_match()?;
     }
@@ -122,11 +129,15 @@ impl Arguments {
                 .set_flag("assemble", true.into())
                 .map_err(Error::msg)?;
         }
+        if let Some(path) = &self.profile {
+            profile::apply_flag(path, &mut layers)?;
+        }
         let options = Options {
             // Only JSON shows them, and they cost a second compile.
             kernel_lines: self.format == Format::Json,
             lines: self.lines.clone(),
             reads_binaries: true,
+            reads_profile: !self.concat,
             function: self.selection.function.clone(),
             spread: if self.fixed {
                 Spread::Even

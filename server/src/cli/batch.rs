@@ -12,6 +12,7 @@ use super::output::{self, FileReport};
 use super::parallel::Jobs;
 use super::{Status, inputs};
 use crate::analysis::assembly::binary;
+use crate::analysis::profiles;
 use crate::analysis::wording::binary_problem;
 use crate::analysis::{Analyzer, Language, Options, Report, Snapshot};
 use crate::config::Layers;
@@ -64,8 +65,10 @@ impl Batch<'_> {
                 );
                 let snapshot = inputs::snapshot_of_binary(path, &self.layers, &self.options)?;
                 let reports = self.on_each_core(snapshot.clone(), |snapshot| {
-                    binary::analyze(&bytes, snapshot)
-                        .map_err(|it| anyhow!("{} {}", path.display(), binary_problem(&it)))
+                    let mut report = binary::analyze(&bytes, snapshot)
+                        .map_err(|it| anyhow!("{} {}", path.display(), binary_problem(&it)))?;
+                    profiles::add_to_binary(snapshot, &mut report);
+                    Ok(report)
                 })?;
                 (snapshot, reports)
             }

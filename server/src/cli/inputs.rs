@@ -143,7 +143,7 @@ pub(super) fn snapshot(
         options.clone(),
     );
     ensure!(
-        snapshot.language != Language::Other,
+        snapshot.language != Language::Other || snapshot.profile_path().is_some(),
         "{} holds no GPU kernel, and it is not assembly",
         named.display()
     );

@@ -16,6 +16,7 @@ mod mark;
 mod model;
 mod output;
 mod parallel;
+mod profile;
 mod selection;
 mod status;
 mod sweep;

@@ -1,5 +1,6 @@
 //! `--function` and `--top`, which cut a report down to the loops that matter.
 
+use std::cmp::Ordering;
 use std::num::NonZeroUsize;
 
 use anyhow::{Result, bail};
@@ -14,7 +15,7 @@ pub(super) struct Selection {
     /// Keep only the functions and kernels of this name; * and ? are wildcards
     #[arg(long, value_name = "PATTERN", value_parser = FunctionFilter::new)]
     pub function: Option<FunctionFilter>,
-    /// Keep only the N costliest loops of all the files, the costliest first
+    /// Keep only the N costliest loops of all the files, the costliest first: by a profile, else by cycles
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
 }
@@ -62,14 +63,14 @@ impl<'a> Selector<'a> {
     pub fn finish(&mut self) -> Vec<FileReport> {
         let mut files = std::mem::take(&mut self.held);
         let of_file = |(index, file)| costs(file).into_iter().map(move |cost| (cost, index));
-        let mut ranked: Vec<(Cycles, usize)> = files.iter().enumerate().flat_map(of_file).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut ranked: Vec<(Cost, usize)> = files.iter().enumerate().flat_map(of_file).collect();
+        ranked.sort_by(|a, b| higher_first(&a.0, &b.0));
         ranked.truncate(self.selection.top.map_or(0, NonZeroUsize::get));
         for (index, file) in files.iter_mut().enumerate() {
             keep_costliest(file, ranked.iter().filter(|it| it.1 == index).count());
         }
-        let highest = |file: &FileReport| costs(file).first().copied().unwrap_or(-1.0);
-        files.sort_by(|a, b| highest(b).total_cmp(&highest(a)));
+        let highest = |file: &FileReport| costs(file).first().copied().unwrap_or((-1.0, 0.0));
+        files.sort_by(|a, b| higher_first(&highest(a), &highest(b)));
         files
     }
 
@@ -86,12 +87,22 @@ impl<'a> Selector<'a> {
     }
 }
 
-fn cost_of(found: Loop) -> Cycles {
-    found.if_known(found.cost.cycles).unwrap_or(0.0)
+/// A loop's share of the profile ranks it, and its cycles do where shares are equal or there are none.
+type Cost = (f64, Cycles);
+
+fn cost_of(found: Loop) -> Cost {
+    (
+        found.share.unwrap_or(0.0),
+        found.if_known(found.cost.cycles).unwrap_or(0.0),
+    )
+}
+
+fn higher_first(one: &Cost, other: &Cost) -> Ordering {
+    (other.0.total_cmp(&one.0)).then(other.1.total_cmp(&one.1))
 }
 
 /// Where several cores are compared, the first one ranks the loops.
-fn costs(file: &FileReport) -> Vec<Cycles> {
+fn costs(file: &FileReport) -> Vec<Cost> {
     let loops = file.reports.first().into_iter().flat_map(Report::loops);
     loops.map(cost_of).collect()
 }
@@ -99,7 +110,7 @@ fn costs(file: &FileReport) -> Vec<Cycles> {
 fn keep_costliest(file: &mut FileReport, count: usize) {
     let costs = costs(file);
     let mut order: Vec<usize> = (0..costs.len()).collect();
-    order.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
+    order.sort_by(|&a, &b| higher_first(&costs[a], &costs[b]));
     order.truncate(count);
     for report in &mut file.reports {
         let loops: Vec<Unit> = report

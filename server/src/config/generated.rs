@@ -21,7 +21,7 @@ fn on_a_page(kind: &Kind, default: Value) -> Value {
     match (kind, default.as_f64()) {
         (_, Some(number)) if number.fract() == 0.0 => (number as u32).into(),
         _ if !default.is_null() => default,
-        (Kind::Cpu | Kind::Program(_) | Kind::Library(_), _) => "".into(),
+        (Kind::Cpu | Kind::File(_) | Kind::Program(_) | Kind::Library(_), _) => "".into(),
         (Kind::Choice(names, _), _) => names[0].into(),
         (Kind::Switch(_), _) => true.into(),
         _ => default,
@@ -48,7 +48,9 @@ fn keep_fresh(name: &str, rewrite: impl FnOnce(&str) -> String) {
 /// The one form of a value that a settings page can draw.
 fn plain_schema(kind: &Kind) -> Value {
     match kind {
-        Kind::Cpu | Kind::Program(_) | Kind::Library(_) => json!({"type": "string"}),
+        Kind::Cpu | Kind::File(_) | Kind::Program(_) | Kind::Library(_) => {
+            json!({"type": "string"})
+        }
         Kind::Gpus
         | Kind::Defines
         | Kind::Includes
@@ -219,7 +221,7 @@ fn page_of_the_manual() {
             Kind::Switch(_) => "`true`, `false`".into(),
             Kind::Whole(..) => "whole number".into(),
             Kind::Number(..) => "number".into(),
-            Kind::Program(_) | Kind::Library(_) => "path".into(),
+            Kind::File(_) | Kind::Program(_) | Kind::Library(_) => "path".into(),
         };
         let default = match default.to_string().trim_matches(['"', '[', ']', '{', '}']) {
             "" | "null" => String::new(),

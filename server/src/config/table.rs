@@ -28,6 +28,8 @@ pub(super) enum Kind {
     Preludes,
     Instantiations,
     LocalBytes,
+    /// A file that is only read.
+    File(fn(&mut Settings, Option<PathBuf>)),
     /// The function gets one of the names.
     Choice(&'static [&'static str], fn(&mut Settings, &'static str)),
     Switch(fn(&mut Settings, bool)),
@@ -109,6 +111,10 @@ declare_settings! {
             Kind::Switch(|s, on| s.assemble = Some(on)),
             "Run the dialect's assembler, and show its errors. In the terminal it is off unless \
              set.";
+        report profile: Option<PathBuf> = None, "profile",
+            Kind::File(|s, path| s.profile = path),
+            "A profile from perf, callgrind, Nsight Compute, rocprofv3 or GPGPU-Sim, whose counts \
+             are shown on the lines.";
         report debounce_ms: u32 = 250, "debounce-ms",
             Kind::Whole(0..=60_000, |s, pause| s.debounce_ms = pause),
             "Milliseconds after the last edit before a compiler or assembler starts. Saving starts \

@@ -87,6 +87,12 @@ fn store(
             refused.extend(refusals.into_iter().map(flags::Refusal::complaint));
         }
         Kind::Instantiations => settings.instantiations.extend(instantiations(value)?),
+        Kind::File(set) => set(
+            settings,
+            text(value)
+                .map(|path| (!path.is_empty()).then(|| layer.path(&path)))
+                .ok_or("give one path")?,
+        ),
         Kind::LocalBytes => settings.local_bytes.extend(local_bytes(value)?),
         Kind::Choice(names, set) => set(settings, choice(value, names)?),
         Kind::Switch(set) => set(settings, switch(value)?),

@@ -6,6 +6,7 @@ pub(crate) mod kernels;
 pub(crate) mod markdown;
 pub(crate) mod markers;
 mod panel;
+mod profile;
 mod symbols;
 mod targets;
 pub(crate) mod tuning;
@@ -14,6 +15,7 @@ use std::ops::RangeInclusive;
 
 pub(crate) use items::{Action, Hint, Hover};
 pub(crate) use panel::panel;
+pub(crate) use profile::hottest;
 pub(crate) use symbols::{Symbol, SymbolKind, symbols};
 pub(crate) use targets::targets;
 
@@ -28,12 +30,14 @@ pub(crate) fn hints(
     let mut hints = kernels::hints(snapshot, report);
     hints.retain(|hint| lines.contains(&hint.line));
     hints.extend(assembly::hints(report, &snapshot.settings.hints, lines));
+    profile::add_to_hints(report, lines, &mut hints);
     hints
 }
 
 pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) -> Option<Hover> {
     let of_kernels = kernels::hover(snapshot, report, position);
-    of_kernels.or_else(|| assembly::hover(report, &snapshot.text, position.line))
+    let hover = of_kernels.or_else(|| assembly::hover(report, &snapshot.text, position.line));
+    profile::add_to_hover(report, &snapshot.text, position.line, hover)
 }
 
 /// The edits that follow the advice on the loops at a line.

@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use super::assembly::{PortTable, Room, loop_summary};
 use super::kernels;
+use super::profile::{self, ProfilePanel};
 use crate::analysis::wording::{loops, spills};
-use crate::analysis::{Kernel, Report};
+use crate::analysis::{Kernel, Report, Snapshot};
 use crate::source::Line;
 
 /// The panel's cells are narrower than text, so a half-width editor holds about a dozen ports.
@@ -21,6 +22,7 @@ pub(crate) struct Panel {
     nearest_loop: Option<LoopPanel>,
     /// One kernel, on each of its targets.
     kernels: Vec<KernelPanel>,
+    profile: Option<ProfilePanel>,
 }
 
 #[derive(Serialize)]
@@ -57,12 +59,13 @@ struct OccupancyStep {
     occupancy: u32,
 }
 
-pub(crate) fn panel(report: &Report, line: Line) -> Panel {
+pub(crate) fn panel(snapshot: &Snapshot, report: &Report, line: Line) -> Panel {
     let nearest = (report.kernels())
         .min_by_key(|kernel| distance(line, kernel.range.start.line, kernel.last_line));
     let is_nearest = |kernel: &Kernel| nearest.is_some_and(|it| it.name == kernel.name);
     let kernels = report.kernels().filter(is_nearest);
     Panel {
+        profile: profile::panel(snapshot, report),
         nearest_loop: loop_panel(report, line),
         kernels: kernels.map(kernel_panel).collect(),
     }

@@ -30,6 +30,7 @@ impl Server {
             text_files: TextFiles::default(),
         };
         LspService::build(server)
+            .custom_method("kernelLens/hottest", Server::hottest)
             .custom_method("kernelLens/isa", Server::isa)
             .custom_method("kernelLens/markers", Server::markers)
             .custom_method("kernelLens/report", Server::report)
@@ -39,6 +40,10 @@ impl Server {
 
     pub fn workspace(&self) -> Arc<Workspace> {
         self.workspace.clone()
+    }
+
+    async fn hottest(&self, parameters: features::commands::DocumentParams) -> Result<Value> {
+        features::profile::hottest(&self.workspace, parameters).await
     }
 
     async fn isa(&self, place: TextDocumentPositionParams) -> Result<String> {

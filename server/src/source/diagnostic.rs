@@ -58,6 +58,7 @@ pub(crate) enum Code {
     Toolchain,
     Config,
     Limit,
+    Profile,
 }
 
 impl Diagnostic {
@@ -98,6 +99,7 @@ impl Code {
             Code::Compiler => "compiler",
             Code::Toolchain => "toolchain",
             Code::Config => "config",
+            Code::Profile => "profile",
             Code::Limit => "limit",
         }
     }

@@ -7,6 +7,7 @@ mod files;
 mod gate;
 mod mark;
 mod old_files;
+mod profiles;
 mod sweep;
 mod terminal;
 mod tools;

@@ -5,6 +5,7 @@ mod compilers;
 mod faults;
 mod kernels;
 mod load;
+mod profiles;
 mod protocol;
 mod surroundings;
 mod tuning;

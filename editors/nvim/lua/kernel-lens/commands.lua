@@ -1,6 +1,7 @@
 --- `:KernelLens` and its subcommands.
 local follow = require('kernel-lens.follow')
 local hints = require('kernel-lens.hints')
+local profile = require('kernel-lens.profile')
 local report = require('kernel-lens.report')
 local server = require('kernel-lens.server')
 local tuning = require('kernel-lens.tuning')
@@ -124,7 +125,7 @@ end
 ---@class kernel_lens.Subcommand
 ---@field run fun(arguments: string[], call: kernel_lens.Call)
 ---@field needs_file? boolean
----@field complete? fun(): string[]
+---@field complete? fun(typed: string): string[]
 
 ---@type table<string, kernel_lens.Subcommand>
 local subcommands = {
@@ -180,6 +181,8 @@ local subcommands = {
   },
   time = { needs_file = true, run = run_kernel(tuning.TIME) },
   tune = { needs_file = true, run = run_kernel(tuning.TUNE) },
+  profile = { needs_file = true, complete = profile.complete, run = profile.load },
+  hottest = { needs_file = true, run = profile.hottest },
   hints = { run = hints.toggle },
   install = { run = install },
   restart = { run = server.restart },
@@ -215,7 +218,7 @@ local function complete(typed, command_line, position)
   local name = command_line:sub(1, position):match('K%a*%s+(%S+)%s')
   local words = name and {} or subcommand_names()
   if name and subcommands[name] and subcommands[name].complete then
-    words = subcommands[name].complete()
+    words = subcommands[name].complete(typed)
   end
   return vim.tbl_filter(function(word)
     return vim.startswith(word, typed)

@@ -27,6 +27,11 @@ local M = {}
 ---@field registers? integer
 ---@field steps { registers: integer, occupancy: integer }[]
 
+---@class kernel_lens.ProfileReport
+---@field title string
+---@field notes string[]
+---@field rows { line: integer, text: string, summary: string, overTime: number[] }[]
+
 --- Pieces of text, each with its highlight group if it has one.
 ---@alias kernel_lens.Line { [1]: string, [2]: string? }[]
 
@@ -35,6 +40,9 @@ local NOTE_WIDTH = 78
 --- An instruction is cut so that the heat map fits this many columns, but no shorter than the least.
 local TABLE_WIDTH = 84
 local LEAST_INSTRUCTION_WIDTH = 20
+
+--- From a small share to all.
+local LEVELS = { '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█' }
 
 --- From cool to hot.
 local HEAT = {
@@ -202,6 +210,27 @@ local function kernel_lines(kernel)
   return vim.list_extend(lines, note_lines(notes))
 end
 
+---@param profile kernel_lens.ProfileReport
+---@return kernel_lens.Line[]
+local function profile_lines(profile)
+  local lines = { { { profile.title, 'Title' } }, {} }
+  local width = highest(vim.tbl_map(string.len, column(profile.rows, 'summary'))) + 2
+  if #profile.rows[1].overTime > 0 then
+    table.insert(lines, { { pad('line', 6 + width) .. 'share over time', 'Comment' } })
+  end
+  for _, row in ipairs(profile.rows) do
+    local levels = vim.tbl_map(function(share)
+      return LEVELS[math.ceil(#LEVELS * math.min(share, 1))] or ' '
+    end, row.overTime)
+    table.insert(lines, {
+      { pad(tostring(row.line + 1), 6) .. pad(row.summary, width) },
+      { table.concat(levels), 'DiagnosticWarn' },
+      { ' ' .. row.text },
+    })
+  end
+  return vim.list_extend(lines, note_lines(profile.notes))
+end
+
 ---@param lines kernel_lens.Line[]
 local function draw(lines)
   for level, colour in ipairs(HEAT[vim.o.background]) do
@@ -224,11 +253,14 @@ local function draw(lines)
   end
 end
 
----@param report { loop?: kernel_lens.LoopReport, kernels: kernel_lens.KernelReport[] }
+---@param report { loop?: kernel_lens.LoopReport, kernels: kernel_lens.KernelReport[], profile?: kernel_lens.ProfileReport }
 function M.show(report)
   local lines = type(report.loop) == 'table' and loop_lines(report.loop) or {}
   for _, kernel in ipairs(report.kernels) do
     vim.list_extend(lines, kernel_lines(kernel))
+  end
+  if type(report.profile) == 'table' then
+    lines = vim.list_extend(profile_lines(report.profile), lines)
   end
   local nothing = 'No loop or kernel to report on in this file yet.'
   if #lines == 0 and not view.is_open('report') then

@@ -4,10 +4,12 @@ import type { Report } from "../protocol";
 import { Html, markup } from "./html";
 import { kernelSection } from "./occupancyChart";
 import { loopSection } from "./portHeatMap";
+import { profileSection } from "./profileTimeline";
 import style from "./style.css";
 
 export function page(report: Report | undefined, revealCommand: string): string {
   const sections = [
+    ...(report?.profile ? [profileSection(report.profile, revealCommand)] : []),
     ...(report?.loop ? [loopSection(report.loop, revealCommand)] : []),
     ...(report?.kernels ?? []).map(kernelSection),
   ];

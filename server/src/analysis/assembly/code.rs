@@ -19,7 +19,7 @@ pub(crate) struct CostedCode {
     /// The code is stale while the preprocessor runs, and when it has failed.
     pub freshness: Freshness,
     /// Its statements are `instructions`, one for one.
-    pub(super) program: Arc<Program>,
+    pub(in crate::analysis) program: Arc<Program>,
     pub(super) format: Format,
     pub(super) marked: Vec<Marked>,
 }

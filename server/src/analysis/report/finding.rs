@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::gate::GateIssue;
 use super::kernel::Spill;
 use super::loops::Loop;
+use super::profile::ProfileIssue;
 use super::unit::Unit;
 use crate::asm::problem::{self, ProblemKind};
 use crate::asm::reader::Foreign;
@@ -50,6 +51,8 @@ pub(crate) enum Issue {
     /// Part of an assembly text could not be read.
     Reading(ProblemKind),
     Gate(GateIssue),
+    /// It is about the profile at this path.
+    Profile(PathBuf, ProfileIssue),
 }
 
 /// The kernel that a finding is about.
@@ -150,6 +153,7 @@ impl Finding {
         match &self.issue {
             Issue::Message { code, .. } => *code,
             Issue::Gate(_) => Code::Budget,
+            Issue::Profile(..) => Code::Profile,
             Issue::UnknownBuild { .. } => Code::Compiler,
             Issue::Setting(_) | Issue::Uninstantiated(_) => Code::Config,
             Issue::Kernel(_, issue) => match issue {

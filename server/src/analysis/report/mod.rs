@@ -4,6 +4,7 @@ mod finding;
 mod gate;
 mod kernel;
 mod loops;
+mod profile;
 mod unit;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ pub(crate) use finding::*;
 pub(crate) use gate::*;
 pub(crate) use kernel::{Kernel, Spill};
 pub(crate) use loops::{Loop, LoopIdentity};
+pub(crate) use profile::{FileProfile, ProfileIssue};
 pub(crate) use unit::*;
 
 use super::assembly::CostedCode;
@@ -29,6 +31,7 @@ pub(crate) struct Report {
     pub targets: Vec<String>,
     /// The files that this one includes, directly or not.
     pub includes: Vec<PathBuf>,
+    pub profile: Option<FileProfile>,
 }
 
 impl Report {

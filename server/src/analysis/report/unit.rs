@@ -39,6 +39,8 @@ pub(crate) struct Unit {
     pub in_binary: Option<PlaceInBinary>,
     pub resources: Option<Box<ResourceUse>>,
     pub cycles: Option<LoopCycles>,
+    /// The part of a profile that was spent in it, from 0 to 1.
+    pub share: Option<f64>,
     /// What a compiler made of each line.
     pub lines: Vec<CompiledLine>,
     /// The instructions that are written on its lines. Only the unit of a whole file has them.

@@ -1,7 +1,7 @@
 //! A finding as the diagnostic that both front ends show.
 
 use super::numbers::capitalised;
-use super::{gate_findings, kernel_findings, lacks, loop_findings, reader_problems};
+use super::{gate_findings, kernel_findings, lacks, loop_findings, profile, reader_problems};
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop};
 use crate::asm::Isa;
 use crate::asm::reader::Foreign;
@@ -39,6 +39,7 @@ pub(crate) fn diagnostic_with_line_names(
             .unwrap_or_default(),
         Issue::Reading(problem) => (reader_problems::describe(problem), Vec::new()),
         Issue::Gate(issue) => (gate_findings::describe(issue), Vec::new()),
+        Issue::Profile(path, issue) => (profile::describe(path, issue), Vec::new()),
         Issue::Assembly(issue) => (on_assembly(issue), Vec::new()),
     };
     Diagnostic {

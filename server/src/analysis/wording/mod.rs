@@ -12,6 +12,7 @@ mod loop_findings;
 pub(crate) mod loops;
 pub(crate) mod names;
 pub(crate) mod numbers;
+pub(crate) mod profile;
 mod reader_problems;
 mod resources;
 pub(crate) mod spills;

@@ -28,6 +28,7 @@ mod tests;
 
 pub(crate) use detection::{OTHER_ISA, detect, detect_after_expansion, isa_named_by};
 pub(crate) use format::{Foreign, Format, Object};
+pub(crate) use listing::row::{Row as ListingRow, row as listing_row};
 pub(crate) use source::Source;
 pub(crate) use stages::read;
 pub(crate) use statements::LEFT_OUT;

@@ -65,6 +65,11 @@ pub(super) fn rule(code: Code) -> Rule {
             "A key or value in `kernel-lens.toml`, a comment or a model file cannot be used for this file.",
             "Correct the setting. `kernel-lens targets` lists the names of CPUs and GPUs.",
         ],
+        Code::Profile => [
+            "A profile does not fit",
+            "The profile cannot be read, matches no line, or is older than the code.",
+            "Record it again, from a build with line tables.",
+        ],
         Code::Limit => [
             "A file is past a limit",
             "The file or one of its tools reached a limit on size or time, so a part has no figures.",

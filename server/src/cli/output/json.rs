@@ -33,12 +33,19 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
         kernels: Value,
         #[serde(serialize_with = "loops")]
         loops: &'a FileReport,
+        profile: Vec<Value>,
+        recording: Option<Value>,
         diagnostics: Value,
     }
     let entry = Entry {
         path: &file.path,
         kernels: file.kernels().map(kernel).collect(),
         loops: file,
+        profile: file
+            .profile()
+            .map(super::profile::entries)
+            .unwrap_or_default(),
+        recording: file.profile().map(super::profile::recording),
         diagnostics: diagnostics(&file.path, &file.text, &file.diagnostics()),
     };
     serde_json::to_string_pretty(&entry).expect("all keys are strings")
@@ -105,6 +112,7 @@ fn a_loop(found: Loop) -> Value {
            "first_line": found.first_line(),
            "last_line": found.last_line,
            "cpu": found.code.core.name,
+    "profile_share": found.share,
            "instructions": found.body.len(),
            "unknown_instructions": found.unknown_instructions(),
            "micro_ops": cost.micro_ops,

@@ -6,6 +6,7 @@ use anstyle::AnsiColor;
 
 use super::ports::port_table;
 use super::{BOLD, FileReport, figure, known, summary, wrapped};
+use crate::analysis::wording::profile::percent;
 use crate::analysis::wording::{caveat_names, loop_title, loops};
 use crate::analysis::{Finding, Loop, LoopIdentity};
 use crate::cpu::{Chain, Cycles};
@@ -24,10 +25,14 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
     let paragraph = |cores: &[Loop]| {
         let found = cores[0];
         let place = place(file, found);
+        let share = found
+            .share
+            .map(|share| format!(" ({} of the profile)", percent(share)));
         let title = format!(
-            "{BOLD}{}{BOLD:#}: {}",
+            "{BOLD}{}{BOLD:#}: {}{}",
             printable(&place),
-            printable(&loop_title(found))
+            printable(&loop_title(found)),
+            share.unwrap_or_default()
         );
         match cores {
             [_] => format!(

@@ -6,6 +6,7 @@ pub(super) mod escape;
 pub(super) mod json;
 mod loops;
 mod ports;
+mod profile;
 mod summary;
 pub(super) mod text;
 
@@ -19,7 +20,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use crate::analysis::wording::{self, rounded};
-use crate::analysis::{Finding, Kernel, Loop, LoopIdentity, Report};
+use crate::analysis::{FileProfile, Finding, Kernel, Loop, LoopIdentity, Report};
 use crate::config::Settings;
 use crate::cpu::Cycles;
 use crate::source::{Diagnostic, Position, Text, printable};
@@ -72,6 +73,10 @@ impl FileReport {
         let mut loops: Vec<_> = numbered.collect();
         loops.sort_by_key(|&(index, _)| index);
         loops.into_iter().map(|(_, found)| found).collect()
+    }
+
+    pub fn profile(&self) -> Option<&FileProfile> {
+        self.reports.first()?.profile.as_ref()
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {

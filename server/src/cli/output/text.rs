@@ -12,6 +12,10 @@ pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
     let mut parts = Vec::from_iter(kernels(file));
     let (paragraphs, told) = loops::describe(file, shows_all);
     parts.extend(paragraphs);
+    parts.extend(
+        file.profile()
+            .and_then(|it| super::profile::table(it, &file.path, &file.text)),
+    );
     let is_told = |it: &Finding| {
         it.limited_loop()
             .is_some_and(|it| told.contains(&it.identity()))

@@ -177,6 +177,7 @@ impl Analyst {
     fn snapshot(&self, round: &Round, text: &Text) -> Snapshot {
         let options = Options {
             interactive: true,
+            reads_profile: true,
             kernel_lines: true,
             ..Options::default()
         };

@@ -16,7 +16,7 @@ use crate::source::Line;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(in crate::lsp) struct DocumentParams {
-    text_document: TextDocumentIdentifier,
+    pub text_document: TextDocumentIdentifier,
 }
 
 #[derive(Deserialize)]
@@ -77,6 +77,7 @@ pub(in crate::lsp) async fn report(
 ) -> Result<Value> {
     command(workspace, &place.text_document, move |analysis, _| {
         Ok(json!(ide::panel(
+            &analysis.snapshot,
             &analysis.report,
             Line::from_index(place.position.line)
         )))

@@ -5,6 +5,7 @@ pub(super) mod commands;
 mod edits;
 pub(super) mod hints;
 pub(super) mod hover;
+pub(super) mod profile;
 pub(super) mod sweep;
 pub(super) mod symbols;
 pub(super) mod text_files;

@@ -102,7 +102,8 @@ impl<'a> SourceLines<'a> {
         program.source_map = locations.finish();
     }
 
-    fn inline_stack(&self, address: u64) -> Option<Vec<SourcePlace<'_>>> {
+    /// Gives the source line of an address, and then the calls that it was inlined at.
+    pub fn inline_stack(&self, address: u64) -> Option<Vec<SourcePlace<'_>>> {
         let mut frames = self
             .context
             .as_ref()?

@@ -17,6 +17,12 @@ pub(crate) struct Function<'a> {
     pub(super) bytes: &'a [u8],
 }
 
+impl Function<'_> {
+    pub fn addresses(&self) -> std::ops::Range<u64> {
+        self.address..self.address.saturating_add(self.bytes.len() as u64)
+    }
+}
+
 /// What starts at one address of a section.
 #[derive(Default)]
 struct Start<'a> {

@@ -4,6 +4,7 @@ mod decode;
 mod dwarf;
 mod elf;
 mod functions;
+mod identity;
 mod references;
 
 pub(crate) use decode::Decoder;

@@ -2,7 +2,7 @@
 
 use crate::asm::text::{is_digits, split_while, split_word, starts_with_digit};
 
-pub(in crate::asm::reader) enum Row<'a> {
+pub(crate) enum Row<'a> {
     Section,
     /// `0000000000001180 <kernel>:`
     Symbol {
@@ -40,7 +40,7 @@ pub(super) fn is_instruction(text: &str) -> bool {
     !(text.is_empty() || text.starts_with("R_") || text.contains("_RELOC_") || is_data)
 }
 
-pub(in crate::asm::reader) fn row(line: &str) -> Row<'_> {
+pub(crate) fn row(line: &str) -> Row<'_> {
     let text = without_margin(line);
     let has_margin = text.len() < line.trim_ascii_start().len();
     if text.contains("Disassembly of section") {

@@ -36,7 +36,7 @@ pub(in crate::asm::reader) struct WrittenAt {
 
 /// A location as a text spells it.
 #[derive(Clone, Copy)]
-pub(in crate::asm::reader) struct SourcePlace<'a> {
+pub(crate) struct SourcePlace<'a> {
     pub path: &'a str,
     pub line: Line,
     pub column: u32,
