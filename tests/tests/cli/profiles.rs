@@ -194,13 +194,18 @@ fn callgrind_gives_its_own_instructions_by_line() {
         (expected.clone(), &"Ir".into())
     );
     assert_machine_code_has(&project, "out", &["dot", "dot.objdump"], &expected);
+}
 
-    assert_eq!(
-        analyze(&project, "dot.objdump --function shrink --top 1")["diagnostics"][0]["severity"],
-        "warning"
-    );
-    let cold = analyze(&project, "dot.objdump --function shrink --profile out");
-    assert_eq!(cold["diagnostics"][0]["severity"], "info");
+#[test]
+fn the_warning_on_a_cold_loop_becomes_a_note() {
+    let project = built();
+    project.write("out", "events: Ir\nfl=dot.s\nfn=dot\n1 40\n");
+    let severity = |flags: &str| {
+        let file = analyze(&project, &format!("dot.s --function dot{flags}"));
+        file["diagnostics"][0]["severity"].clone()
+    };
+    assert_eq!(severity(""), "warning");
+    assert_eq!(severity(" --profile out"), "info");
 }
 
 #[test]

@@ -102,34 +102,34 @@ fn a_loop(found: Loop) -> Value {
         .iter()
         .find(|it| matches!(it, Doubt::Branches(_)));
     let mut entry = json!({
-           "label": found.label(),
-           "function": found.function,
-           "kind": match found.kind {
-               UnitKind::Region => "region",
-               UnitKind::File => "file",
-    _ => "loop",
-           },
-           "first_line": found.first_line(),
-           "last_line": found.last_line,
-           "cpu": found.code.core.name,
-    "profile_share": found.share,
-           "instructions": found.body.len(),
-           "unknown_instructions": found.unknown_instructions(),
-           "micro_ops": cost.micro_ops,
-           "cycles": known(found, cost.cycles),
-           "bottleneck": bound_key(cost.bottleneck),
-           "bounds": {
-               "ports": known(found, cost.bounds.ports),
-               "latency": known(found, cost.bounds.latency),
-               "front_end": known(found, cost.bounds.front_end),
-           },
-           "caveats": Doubt::caveats(&found.doubts),
-           "ports": ports(found, cost.port_totals.iter().copied().enumerate()),
-           "critical_path": chain(&cost.critical_path),
-           "carried_chains": cost.carried.iter().map(chain).collect::<Value>(),
-           "assumptions": path.map(wording::doubt).into_iter().chain(cost.assumptions.iter().map(wording::assumption)).collect::<Vec<_>>(),
-           "advice": found.advice().map(|advice| wording::advice(advice, found)),
-       });
+        "label": found.label(),
+        "function": found.function,
+        "kind": match found.kind {
+            UnitKind::Region => "region",
+            UnitKind::File => "file",
+            _ => "loop",
+        },
+        "first_line": found.first_line(),
+        "last_line": found.last_line,
+        "cpu": found.code.core.name,
+        "profile_share": found.share,
+        "instructions": found.body.len(),
+        "unknown_instructions": found.unknown_instructions(),
+        "micro_ops": cost.micro_ops,
+        "cycles": known(found, cost.cycles),
+        "bottleneck": bound_key(cost.bottleneck),
+        "bounds": {
+            "ports": known(found, cost.bounds.ports),
+            "latency": known(found, cost.bounds.latency),
+            "front_end": known(found, cost.bounds.front_end),
+        },
+        "caveats": Doubt::caveats(&found.doubts),
+        "ports": ports(found, cost.port_totals.iter().copied().enumerate()),
+        "critical_path": chain(&cost.critical_path),
+        "carried_chains": cost.carried.iter().map(chain).collect::<Value>(),
+        "assumptions": path.map(wording::doubt).into_iter().chain(cost.assumptions.iter().map(wording::assumption)).collect::<Vec<_>>(),
+        "advice": found.advice().map(|advice| wording::advice(advice, found)),
+    });
     if let Some(cycles) = cost.bounds.scheduler {
         entry["bounds"][bound_key(Bound::Scheduler)] = rounded(cycles).into();
     }

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{BOLD, FileReport};
 use crate::analysis::Loop;
+use crate::analysis::wording::profile::percent;
 use crate::analysis::wording::{counted, loops, names};
 use crate::source::{Cell, Table, printable};
 
@@ -21,7 +22,8 @@ pub(super) fn is_needed(loops: &Loops) -> bool {
     loops.len() > MOST_IN_FULL
 }
 
-/// The loops with a warning come first in this choice, then the costliest. They keep their order.
+/// The hottest loops of a profile come first in this choice, then those with a warning, then the
+/// costliest. They keep their order.
 pub(super) fn most_telling<'a, 'b>(
     file: &FileReport,
     loops: &Loops<'a, 'b>,
@@ -31,6 +33,7 @@ pub(super) fn most_telling<'a, 'b>(
     chosen.sort_by_key(|&index| {
         let found = loops[index][0];
         Reverse((
+            (found.share.unwrap_or(0.0) * 1e6) as u64,
             warned.contains_key(&found.identity()),
             (found.cost.cycles * 100.0) as u64,
         ))
@@ -47,7 +50,8 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
         [_] => vec!["cycles", "limited by"],
         _ => cores.clone(),
     };
-    table.row(["lines", "loop", "instructions"].into_iter().chain(figures));
+    let head = ["lines", "loop", "share", "instructions"];
+    table.row(head.into_iter().chain(figures));
     table.style_header(BOLD);
     let warned = file.loop_warnings();
     for on_cores in loops {
@@ -58,6 +62,7 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
                 _ => format!("{}-{}", found.first_line(), found.last_line),
             },
             name(found),
+            found.share.map(percent).unwrap_or_default(),
             found.body.len().to_string(),
         ];
         cells.extend(on_cores.iter().map(|&found| loops::cycles(found)));
@@ -70,10 +75,14 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
         };
         table.row(cells.into_iter().map(|text| Cell::styled(text, style)));
     }
+    let first = match loops.iter().any(|on_cores| on_cores[0].share > Some(0.0)) {
+        true => "the hottest",
+        false => "those with a warning",
+    };
     let rest = match is_followed_by_all {
         true => String::new(),
         false => format!(
-            "{MOST_IN_FULL} follow in full: those with a warning, then the costliest. --details \
+            "{MOST_IN_FULL} follow in full: {first}, then the costliest. --details \
              shows them all.\n"
         ),
     };

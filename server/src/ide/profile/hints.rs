@@ -45,10 +45,8 @@ pub(in crate::ide) fn add_to_hints(
             hint.label = format!("{label}{mark}  {}", hint.label);
         }
     }
-    hints.extend(labels.into_iter().map(|(line, label)| Hint {
-        line,
-        label: label + mark,
-    }));
+    let alone = |(line, label): (Line, String)| Hint::new(line, label + mark);
+    hints.extend(labels.into_iter().map(alone));
 }
 
 fn label(profile: &FileProfile, counts: &Counts) -> Option<String> {

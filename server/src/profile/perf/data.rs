@@ -156,7 +156,8 @@ impl Survey {
             }
             // A new thread is a fork within one process, and changes nothing.
             EventRecord::Fork(fork) => {
-                return (fork.pid != fork.ppid).then_some((fork.pid, Change::ForkedFrom(fork.ppid)));
+                return (fork.pid != fork.ppid)
+                    .then_some((fork.pid, Change::ForkedFrom(fork.ppid)));
             }
             EventRecord::Mmap(map) => (
                 map.pid,

@@ -1,9 +1,7 @@
 //! Finding the program that was sampled, and turning offsets in it into instructions and lines.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
@@ -27,7 +25,8 @@ pub(super) fn add_lines(
     profile_path: &Path,
     builder: &mut Builder,
 ) -> Result<Option<Gap>> {
-    let recorded = Path::new(OsStr::from_bytes(object.recorded_path));
+    let recorded = String::from_utf8_lossy(object.recorded_path);
+    let recorded = Path::new(&*recorded);
     // `[vdso]` and `//anon` are no files.
     if !recorded.is_absolute() || object.recorded_path.starts_with(b"//") {
         return Ok(None);
@@ -127,7 +126,7 @@ fn separate_debug_file(elf: &Elf, path: &Path) -> Option<Mmap> {
     let id = elf.build_id()?;
     let linked = elf
         .debug_link()
-        .map(|name| path.with_file_name(OsStr::from_bytes(name)));
+        .map(|name| path.with_file_name(&*String::from_utf8_lossy(name)));
     let candidates = [
         linked,
         by_build_id(Path::new("/usr/lib/debug"), id, ".debug"),
