@@ -25,6 +25,8 @@ const ANALYSED = [
     scheme: "file",
     pattern: "**/*.{cl,ocl,opencl,clcpp,cu,hip,ptx,s,S,sx,asm,ASM,nasm,cod,objdump,dis}",
   },
+  { scheme: "file", pattern: "**/*.{c,cc,cp,cpp,cxx,c++,h,hh,hpp,hxx,cuh,clh,inl,rs,py,pyx}" },
+  { scheme: "file", pattern: "**/*.{f,F,for,ftn,fpp,f77,f90,F90,f95,F95,f03,F03,f08,F08,f18}" },
   ...["opencl", "cuda-cpp", "hip", "ptx", "gas", "nasm", "asm"].flatMap((language) => [
     { scheme: "file", language },
     { scheme: "untitled", language },
@@ -32,7 +34,7 @@ const ANALYSED = [
 ];
 
 /** Their unsaved text counts for the files that include them. */
-const HEADERS = { scheme: "file", pattern: "**/*.{h,hh,hpp,hxx,cuh,clh,inc,inl,mac,def}" };
+const HEADERS = { scheme: "file", pattern: "**/*.{inc,mac,def}" };
 
 class Client extends LanguageClient {
   protected override fillInitializeParams(parameters: InitializeParams): void {

@@ -11,7 +11,12 @@ interface Manifest {
 
 /** Paths of programs, which only the user's own settings can hold and the server reads at start. */
 export function programSettings(context: vscode.ExtensionContext): Record<string, unknown> {
-  return madeSettings(context, (scope) => scope === "machine");
+  // Cargo runs a project's build scripts and macros, which trusting the workspace allows.
+  const isTrusted = vscode.workspace.isTrusted && vscode.workspace.workspaceFolders !== undefined;
+  return {
+    ...(isTrusted ? { "tools.cargo": "cargo" } : {}),
+    ...madeSettings(context, (scope) => scope === "machine"),
+  };
 }
 
 export function otherSettings(context: vscode.ExtensionContext): Record<string, unknown> {

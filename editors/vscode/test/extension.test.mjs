@@ -65,6 +65,8 @@ before(async () => {
       "chain.s": "chain:\n.L1:\n\timulq $(1<<3), %rax, %rax\n\tdecq %rdi\n\tjne .L1\n\tret\n",
       "hot.s": "hot:\n.L1:\n\tpopcntq %rcx, %rax\n\tjmp .L1\n",
       "tile.cl": TILE,
+      "dot.c": fs.readFileSync(`${repository}/fixtures/source-loops/dot.c`, "utf8"),
+      "host.py": 'source = """\n__kernel void one(__global float *x) { x[0] = 1; }\n"""\n',
       "tunable.cl": fs.readFileSync(`${repository}/fixtures/kernels/tunable.cl`, "utf8"),
       "spill.cl": fs.readFileSync(`${repository}/fixtures/kernels/spill.cl`, "utf8"),
       planted: `#!/bin/sh\ntouch "$0.ran"\n`,
@@ -177,6 +179,13 @@ step("a profile gives hints, lines against time, and a list of the hottest lines
   await page.getByText("Ln 4, Col 1").waitFor();
   await editor.command("Kernel Lens: Unload Profile");
   await editor.line("waits for memory").waitFor({ state: "detached" });
+});
+
+step("a loop in C and a kernel in Python have hints", async () => {
+  await editor.open("dot.c");
+  await editor.expect(editor.line("long i"), /cy\/element/);
+  await editor.open("host.py");
+  await editor.expect(editor.line("__kernel"), /VGPR/);
 });
 
 step("a spill is among the problems", async (page) => {

@@ -7,7 +7,7 @@ use super::profiles::Profiler;
 use super::report::{Finding, Issue, Report};
 use super::snapshot::Snapshot;
 use super::watch::Watch;
-use super::{assembly, budgets, kernels};
+use super::{assembly, budgets, kernels, source_loops};
 use crate::build::{Dependencies, Shown, Surroundings};
 use crate::project::Language;
 use crate::source::{Line, Text};
@@ -19,6 +19,7 @@ pub(crate) struct Analyzer {
     assembly: assembly::Analyzer,
     kernels: kernels::Analyzer,
     profiler: Profiler,
+    source_loops: source_loops::Analyzer,
     last_text: Text,
 }
 
@@ -45,8 +46,17 @@ impl Analyzer {
                 return (report, Vec::from_iter(job));
             }
             Language::Assembly => self.assembly.analyze(snapshot, surroundings, &mut report),
+            Language::Native(_) => self
+                .source_loops
+                .analyze(snapshot, surroundings, &mut report),
             _ => self.kernels.analyze(snapshot, surroundings, &mut report),
         };
+        if let Some(host) = snapshot.of_host() {
+            jobs.extend(
+                self.source_loops
+                    .analyze_host(&host, surroundings, &mut report),
+            );
+        }
         for dependencies in self.dependencies(false) {
             report.includes.extend(dependencies.paths());
         }
@@ -63,7 +73,9 @@ impl Analyzer {
                 Finding::warning(range, Issue::Setting(problem.clone()))
             }));
         let on_loop = |found| assembly::loop_warning(found, &snapshot.settings.thresholds);
-        let on_loops: Vec<Finding> = report.loops().filter_map(on_loop).collect();
+        // A compiler chose the instructions of a source loop, whose hover names the cures.
+        let written = report.loops().filter(|found| found.source().is_none());
+        let on_loops: Vec<Finding> = written.filter_map(on_loop).collect();
         report.findings.extend(on_loops);
         jobs.extend(self.profiler.add_counts(snapshot, &mut report));
         jobs.sort_by_key(|job| job.urgency);
@@ -76,6 +88,8 @@ impl Analyzer {
             Outcome::Kernels(built) => self.kernels.cache.insert(built),
             Outcome::Provisional(target, built) => self.kernels.accept_provisional(&target, built),
             Outcome::Profile(key, placed) => self.profiler.accept(key, placed),
+            Outcome::SourceLoops(built, duration) => self.source_loops.accept(built, duration),
+            Outcome::Trials(built) => self.source_loops.trials.insert(built),
             Outcome::Stored => {}
         }
     }
@@ -83,6 +97,7 @@ impl Analyzer {
     /// The document was saved with this text: later hints show their change from its figures.
     pub fn saved(&mut self, snapshot: &Snapshot) {
         self.kernels.saved(snapshot);
+        (self.source_loops).saved(snapshot.of_host().as_ref().unwrap_or(snapshot));
         self.retry_failed_tools();
     }
 
@@ -119,11 +134,17 @@ impl Analyzer {
             .shown()
             .map(|shown| of(shown, only_current));
         let kernels = self.kernels.shown().map(|shown| of(shown, only_current));
-        kernels.chain(assembly).flatten().collect()
+        let source_loops = [of(&self.source_loops.shown, only_current)];
+        kernels
+            .chain(assembly)
+            .chain(source_loops)
+            .flatten()
+            .collect()
     }
 
     fn retry_failed_tools(&mut self) {
         self.assembly.tools.cache.forget_failures();
         self.kernels.cache.forget_failures();
+        self.source_loops.forget_failures();
     }
 }

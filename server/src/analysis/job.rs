@@ -1,10 +1,12 @@
 //! Work that needs an outside tool.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::kernels::Compiled;
 use super::profiles::Placement;
 use super::report::ProfileIssue;
+use super::source_loops;
 use crate::build::Built;
 use crate::build::assembler::Expansion;
 use crate::gpu::Target;
@@ -39,6 +41,9 @@ pub(crate) enum Outcome {
     Provisional(Target, Arc<Built<Compiled>>),
     /// The counts of a profile, under the key of the job.
     Profile(u64, Result<Placement, ProfileIssue>),
+    /// It also says how long the compiles took.
+    SourceLoops(Arc<Built<source_loops::Compiled>>, Duration),
+    Trials(Arc<Built<source_loops::Trials>>),
     /// The job put its result where the quick half will find it.
     Stored,
 }

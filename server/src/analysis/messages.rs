@@ -4,7 +4,7 @@ use super::report::{Finding, Issue};
 use crate::asm::reader::includes;
 use crate::build::{Alignment, Built, Failure, Input, Message};
 use crate::gpu::{base_name, demangle};
-use crate::project::Lack;
+use crate::project::{Lack, Language};
 use crate::source::{Code, Diagnostic, Line, Note, Range, Remedy, Severity, normal_path};
 use crate::toolchain::{RunError, Tool, choice_of, find};
 
@@ -89,7 +89,7 @@ fn placed<T>(message: &Message, built: &Built<T>) -> Diagnostic {
         .filter_map(|inner| note(inner, input))
         .collect();
     let mut text = message.text.clone();
-    if !input.has_tokens() && message.missing_file().is_some() {
+    if input.recipe.language == Language::Assembly && message.missing_file().is_some() {
         text = format!("{text}. {}", includes::ADVICE);
     }
     let range = match note(message, input) {

@@ -14,6 +14,7 @@ mod port_columns;
 pub(crate) mod profiles;
 mod report;
 mod snapshot;
+pub(crate) mod source_loops;
 pub(crate) mod sweep;
 mod watch;
 pub(crate) mod wording;

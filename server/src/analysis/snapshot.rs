@@ -8,7 +8,7 @@ use super::function_filter::FunctionFilter;
 use crate::build::Surroundings;
 use crate::config::{Layers, Problem, Settings};
 use crate::cpu::Spread;
-use crate::project::{Document, Language, Recipe};
+use crate::project::{Document, Host, Language, Recipe};
 use crate::source::{Files, Line, Text};
 
 #[derive(Clone)]
@@ -20,6 +20,7 @@ pub(crate) struct Snapshot {
     /// A header or a fragment is compiled through this file.
     pub includer: Option<PathBuf>,
     pub has_kernels_in_strings: bool,
+    pub host: Option<Host>,
     pub settings: Arc<Settings>,
     pub problems: Vec<Problem>,
     /// The files that the settings were read from, or looked for in.
@@ -44,6 +45,10 @@ pub(crate) struct Options {
     pub reads_binaries: bool,
     /// Only these functions of a binary are decoded.
     pub function: Option<FunctionFilter>,
+    /// Cost the loops of a program that keeps kernels in its strings, beside the kernels.
+    pub costs_host_loops: bool,
+    /// Compile source loops again with the flags that might speed them up.
+    pub tries_cures: bool,
     /// Keep what a driver needs to run the kernels.
     pub keeps_executable: bool,
 }
@@ -63,11 +68,13 @@ impl Snapshot {
             resolved,
             includer,
             has_kernels_in_strings,
+            host,
         } = Document::read(&path, &text, editor_id, layers);
         Snapshot {
             language,
             includer,
             has_kernels_in_strings,
+            host,
             settings: Arc::new(resolved.settings),
             problems: resolved.problems,
             config_files: resolved.files,
@@ -83,6 +90,17 @@ impl Snapshot {
             .profile
             .as_deref()
             .filter(|_| self.options.reads_profile)
+    }
+
+    /// Gives the document as the CPU's compiler sees it, if its kernels are only strings there.
+    pub(super) fn of_host(&self) -> Option<Snapshot> {
+        let host = self.host.as_ref()?;
+        self.options.costs_host_loops.then(|| Snapshot {
+            language: Language::Native(host.language),
+            settings: host.settings.clone(),
+            includer: None,
+            ..self.clone()
+        })
     }
 
     pub fn recipe(&self) -> Recipe {
@@ -114,6 +132,7 @@ impl Snapshot {
             language: Language::Assembly,
             includer: None,
             has_kernels_in_strings: false,
+            host: None,
             settings: Arc::new(settings),
             problems: Vec::new(),
             config_files: Vec::new(),

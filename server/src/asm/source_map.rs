@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashMap;
 
 use crate::source::Line;
 
@@ -16,6 +17,8 @@ define_index_type! { pub(crate) struct LocationId = u32; }
 pub(crate) struct SourceMap {
     /// A path is relative only where the text does not say which folder it was compiled in.
     pub files: IndexVec<FileId, PathBuf>,
+    /// These are the numbers that `.file` gives, by which DWARF in the same text names files.
+    pub numbered_files: FxHashMap<u32, FileId>,
     pub locations: IndexVec<LocationId, Location>,
 }
 

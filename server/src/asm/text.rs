@@ -101,10 +101,16 @@ pub(crate) fn unquote(text: &str) -> &str {
 
 /// Undoes the escapes that compilers write in a file's name: `\\`, `\"` and octal bytes.
 pub(crate) fn unescaped(text: &str) -> String {
+    String::from_utf8_lossy(&unescaped_bytes(text)).into_owned()
+}
+
+/// Gives the bytes that an assembler makes of a string's content.
+pub(crate) fn unescaped_bytes(text: &str) -> Vec<u8> {
+    const LETTERS: [(u8, u8); 5] = [(b'b', 8), (b't', 9), (b'n', 10), (b'f', 12), (b'r', 13)];
     let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
     loop {
         let (byte, after) = match rest {
-            [] => return String::from_utf8_lossy(&bytes).into_owned(),
+            [] => return bytes,
             [
                 b'\\',
                 a @ b'0'..=b'3',
@@ -112,7 +118,11 @@ pub(crate) fn unescaped(text: &str) -> String {
                 c @ b'0'..=b'7',
                 after @ ..,
             ] => ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), after),
-            [b'\\', byte, after @ ..] | [byte, after @ ..] => (*byte, after),
+            [b'\\', byte, after @ ..] => {
+                let control = LETTERS.iter().find(|(letter, _)| letter == byte);
+                (control.map_or(*byte, |it| it.1), after)
+            }
+            [byte, after @ ..] => (*byte, after),
         };
         bytes.push(byte);
         rest = after;

@@ -30,7 +30,10 @@ impl Input {
     }
 
     pub fn has_tokens(&self) -> bool {
-        self.recipe.language != Language::Assembly
+        match self.recipe.language {
+            Language::Native(language) => language.is_c(),
+            language => language != Language::Assembly,
+        }
     }
 
     /// A hash of the recipe and the code. In C, comments and blank lines are no part of the code.

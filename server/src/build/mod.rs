@@ -17,6 +17,7 @@ mod includes;
 mod input;
 mod message;
 mod mirror;
+pub(crate) mod native;
 mod nvptx;
 mod program;
 mod refusal;

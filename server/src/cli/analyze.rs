@@ -138,6 +138,8 @@ impl Arguments {
             lines: self.lines.clone(),
             reads_binaries: true,
             reads_profile: !self.concat,
+            costs_host_loops: true,
+            tries_cures: self.format != Format::Csv,
             function: self.selection.function.clone(),
             spread: if self.fixed {
                 Spread::Even

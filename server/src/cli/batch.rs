@@ -128,11 +128,15 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn analyze(&self, snapshot: Snapshot) -> Result<Vec<Report>> {
+    fn analyze(&self, mut snapshot: Snapshot) -> Result<Vec<Report>> {
+        // The loops beside a file's kernels are for one core.
+        if let Some((host, cpu)) = snapshot.host.as_mut().zip(self.cpus.first()) {
+            Arc::make_mut(&mut host.settings).cpu = Some(cpu.clone());
+        }
         let mut analyzer = Analyzer::default();
         let mut finish = |snapshot: &Snapshot| Ok(analyzer.finish(snapshot, &Cancel::default()));
         match snapshot.language {
-            Language::Assembly => self.on_each_core(snapshot, finish),
+            Language::Assembly | Language::Native(_) => self.on_each_core(snapshot, finish),
             _ => Ok(vec![finish(&snapshot)?]),
         }
     }

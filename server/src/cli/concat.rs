@@ -36,7 +36,7 @@ pub(super) fn analyze(paths: &[PathBuf], batch: &Batch) -> Result<Vec<FileReport
     let joined = Text::new(texts.iter().map(Text::as_str).collect::<String>());
     let mut snapshot = inputs::snapshot(main, &joined, &batch.layers, &batch.options)?;
     ensure!(
-        snapshot.language != Language::Assembly,
+        !snapshot.language.is_for_cpu(),
         "--concat joins GPU sources; leave it out for assembly"
     );
     // Each part's own headers are beside it.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::analysis::{Language, Options, Snapshot};
 use crate::asm::reader::binary::is_binary;
 use crate::config::Layers;
+use crate::project::NativeLanguage;
 use crate::source::{Disk, MAX_FILE_BYTES, Text};
 
 /// The files that the paths name, in order. What could not be walked is an error in its place.
@@ -20,7 +21,11 @@ pub(super) fn expand(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
             continue;
         }
         let before = files.len();
-        files.extend(walk(path));
+        files.extend(walk(path, |file| Language::of_path(file).is_some()));
+        // Beside kernels or assembly, such files are mostly their host code.
+        if files.len() == before {
+            files.extend(walk(path, |file| NativeLanguage::of_path(file).is_some()));
+        }
         if files.len() == before {
             files.push(Err(anyhow!(
                 "{} holds no kernel or assembly file (.cl, .cu, .hip, .ptx, .s, .asm) that is \
@@ -32,14 +37,14 @@ pub(super) fn expand(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
     files
 }
 
-fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+fn walk(folder: &Path, is_wanted: fn(&Path) -> bool) -> impl Iterator<Item = Result<PathBuf>> {
     ignore::WalkBuilder::new(folder)
         .require_git(false)
         .sort_by_file_name(Ord::cmp)
         .build()
         .map(|entry| Ok(entry?.into_path()))
-        .filter(|path| match path {
-            Ok(path) => Language::of_path(path).is_some() && path.is_file(),
+        .filter(move |path| match path {
+            Ok(path) => is_wanted(path) && path.is_file(),
             Err(_) => true,
         })
 }

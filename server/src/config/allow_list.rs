@@ -23,7 +23,8 @@ pub(super) const CODE_MODES: &str = "PIC PIE approx-func associative-math builti
     wrapv";
 
 /// Each is allowed with `=` and one plain word or number.
-pub(super) const VALUED_MODES: &str = "-fdenormal-fp-math -ffp-contract -ffp-model \
+pub(super) const VALUED_MODES: &str = "-Copt-level -Ctarget-cpu -Ctarget-feature \
+    -fdenormal-fp-math -ffp-contract -ffp-model \
     -fvect-cost-model -march -mcode-object-version -mcpu -mfpmath -mprefer-vector-width \
     -msve-vector-bits -mtune -std";
 
@@ -67,7 +68,7 @@ pub(super) fn is_allowed(flag: &str) -> bool {
     let is_extension =
         |mode: &str| is_word(mode, "-.") && EXTENSIONS.split(' ').any(|it| mode.starts_with(it));
     let has_plain_value = |(name, value)| {
-        (lists(VALUED_MODES, name) || is_nvcc_option(name)) && is_word(value, "+-._")
+        (lists(VALUED_MODES, name) || is_nvcc_option(name)) && is_word(value, "+-._,")
     };
     flag == "-w"
         || flag.strip_prefix("-O").is_some_and(|level| LEVELS.contains(&level))

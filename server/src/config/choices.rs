@@ -44,6 +44,19 @@ impl Compiler {
 }
 
 impl Isa {
+    pub(crate) const OF_THIS_MACHINE: Isa = match cfg!(target_arch = "aarch64") {
+        true => Isa::Aarch64,
+        false => Isa::X86,
+    };
+
+    /// Gives the first part of a target triple.
+    pub(crate) fn architecture(self) -> &'static str {
+        match self {
+            Isa::X86 => "x86_64",
+            Isa::Aarch64 => "aarch64",
+        }
+    }
+
     pub(super) fn named(name: &str) -> Option<Isa> {
         match name {
             "x86" => Some(Isa::X86),

@@ -92,7 +92,7 @@ fn opens_comment(before: &str) -> bool {
     let in_string = before.matches('"').count() % 2 == 1;
     let before = before.trim_end();
     !in_string
-        && ["//", "//!", "*", "#", ";", "@"]
+        && ["//", "//!", "*", "#", ";", "@", "!"]
             .iter()
             .any(|opening| before.ends_with(opening))
 }

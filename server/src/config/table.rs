@@ -115,6 +115,13 @@ declare_settings! {
             Kind::File(|s, path| s.profile = path),
             "A profile from perf, callgrind, Nsight Compute, rocprofv3 or GPGPU-Sim, whose counts \
              are shown on the lines.";
+        report compile_while_typing: Option<bool> = None, "compile-while-typing",
+            Kind::Choice(
+                &["auto", "always", "never"],
+                |s, name| s.compile_while_typing = (name != "auto").then_some(name == "always"),
+            ),
+            "Whether C, C++, Rust and Fortran are compiled after each edit, and not only when they \
+             are opened and saved. `auto` does so for a file that compiles quickly.";
         report debounce_ms: u32 = 250, "debounce-ms",
             Kind::Whole(0..=60_000, |s, pause| s.debounce_ms = pause),
             "Milliseconds after the last edit before a compiler or assembler starts. Saving starts \
@@ -131,6 +138,10 @@ declare_settings! {
         report loops: bool = true, "hints.loops",
             Kind::Switch(|s, on| s.hints.loops = on),
             "Show cycles per iteration for each assembly loop.";
+        report source_loops: bool = true, "hints.source-loops",
+            Kind::Switch(|s, on| s.hints.source_loops = on),
+            "Compile C, C++, Rust and Fortran in the editor, and show cycles per element for each \
+             loop.";
         report instructions: bool = true, "hints.instructions",
             Kind::Switch(|s, on| s.hints.instructions = on),
             "Show throughput and latency for each instruction.";
@@ -187,6 +198,19 @@ declare_settings! {
         tool libclc: ToolSetting = ToolSetting::unset("libclc"), "tools.libclc",
             Kind::Library(|tools| &mut tools.libclc),
             "libclc's `nvptx64--nvidiacl.bc`, for OpenCL on NVIDIA targets.";
+        tool gcc: ToolSetting = ToolSetting::unset("gcc"), "tools.gcc",
+            Kind::Program(|tools| &mut tools.gcc),
+            "The gcc for C and C++, where `compiler` or the compile database asks for gcc.";
+        tool gfortran: ToolSetting = ToolSetting::unset("gfortran"), "tools.gfortran",
+            Kind::Program(|tools| &mut tools.gfortran),
+            "The gfortran to compile Fortran with.";
+        tool rustc: ToolSetting = ToolSetting::unset("rustc"), "tools.rustc",
+            Kind::Program(|tools| &mut tools.rustc),
+            "The rustc to compile Rust with, where cargo is not used.";
+        tool cargo: ToolSetting = ToolSetting::unset("cargo"), "tools.cargo",
+            Kind::Program(|tools| &mut tools.cargo),
+            "The cargo that builds a package's dependencies, such as `cargo`. It runs the project's \
+             build scripts and macros, so it is used only where this is set.";
         tool nasm: ToolSetting = ToolSetting::unset("nasm"), "tools.nasm",
             Kind::Program(|tools| &mut tools.nasm),
             "The `nasm` that expands and checks NASM files.";

@@ -7,6 +7,7 @@ pub(crate) mod markdown;
 pub(crate) mod markers;
 mod panel;
 mod profile;
+mod source_loops;
 mod symbols;
 mod targets;
 pub(crate) mod tuning;
@@ -28,21 +29,42 @@ pub(crate) fn hints(
     lines: &RangeInclusive<Line>,
 ) -> Vec<Hint> {
     let mut hints = kernels::hints(snapshot, report);
+    hints.extend(match report.source_file {
+        Some(_) => source_loops::hints(report, &snapshot.settings.hints),
+        None => assembly::hints(report, &snapshot.settings.hints, lines),
+    });
     hints.retain(|hint| lines.contains(&hint.line));
-    hints.extend(assembly::hints(report, &snapshot.settings.hints, lines));
     profile::add_to_hints(report, lines, &mut hints);
     hints
 }
 
 pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) -> Option<Hover> {
     let of_kernels = kernels::hover(snapshot, report, position);
-    let hover = of_kernels.or_else(|| assembly::hover(report, &snapshot.text, position.line));
+    let hover = of_kernels.or_else(|| match report.source_file {
+        Some(_) => source_loops::hover(snapshot, report, position.line),
+        None => assembly::hover(report, &snapshot.text, position.line),
+    });
     profile::add_to_hover(report, &snapshot.text, position.line, hover)
 }
 
 /// The edits that follow the advice on the loops at a line.
 pub(crate) fn fixes(snapshot: &Snapshot, report: &Report, line: Line) -> Vec<Action> {
-    assembly::fixes(report, &snapshot.text, line)
+    match report.source_file {
+        Some(_) => source_loops::fixes(snapshot, report, line),
+        None => assembly::fixes(report, &snapshot.text, line),
+    }
+}
+
+/// The machine code at a line, between its source lines. The error says why there is none.
+pub(crate) fn isa(snapshot: &Snapshot, report: &Report, line: Line) -> Result<String, String> {
+    let is_for_cpu = snapshot.language.is_for_cpu() || report.loops().any(|it| it.holds_line(line));
+    match &report.source_file {
+        Some(file) if is_for_cpu => source_loops::isa(snapshot, report, file, line),
+        None if matches!(snapshot.language, Language::Native(_)) => {
+            Err(source_loops::NO_CODE.into())
+        }
+        _ => kernels::isa(snapshot, report, line),
+    }
 }
 
 pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec<Action> {

@@ -43,7 +43,8 @@ pub(crate) fn symbols(snapshot: &Snapshot, report: &Report) -> Vec<Symbol> {
     let mut symbols: Vec<Symbol> = holders.iter().map(of_holder).collect();
     // Loops find their function by name, as a macro can put several functions on one line.
     let places: FxHashMap<&String, usize> = holders.iter().map(|it| &it.name).zip(0..).collect();
-    for found in report.loops() {
+    // The outline of C, C++, Rust and Fortran is that of their own language servers.
+    for found in report.loops().filter(|it| it.source().is_none()) {
         let symbol = of_loop(found);
         let place = found.function.as_ref().and_then(|name| places.get(name));
         match place.map(|&place| &mut symbols[place]) {

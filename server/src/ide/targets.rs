@@ -28,7 +28,9 @@ struct Choice {
 pub(crate) fn targets(snapshot: &Snapshot, report: &Report) -> Targets {
     let project = Layers::default().resolve(&snapshot.path, &snapshot.text);
     let (setting, choices, pinned) = match snapshot.language {
-        Language::Assembly => ("cpu", cores(report), project.settings.cpu.is_some()),
+        Language::Assembly | Language::Native(_) => {
+            ("cpu", cores(report), project.settings.cpu.is_some())
+        }
         language => ("gpu", gpus(language), !project.settings.gpu.is_empty()),
     };
     Targets {

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::database::Databases;
 use super::includer;
 use super::index::Project;
-use super::language::{Language, extension, is_header, is_hip};
+use super::language::{Language, NativeLanguage, extension, is_header, is_hip};
 use super::strings;
-use crate::config::{Layers, Problem, Resolved};
+use crate::config::{Layers, Problem, Resolved, Settings};
 use crate::source::c::Source;
 use crate::source::{Disk, Files, Text};
 
@@ -23,6 +23,14 @@ pub(crate) struct Document {
     /// The file through which it is compiled, if it is a header or a fragment.
     pub includer: Option<PathBuf>,
     pub has_kernels_in_strings: bool,
+    pub host: Option<Host>,
+}
+
+/// The program for a CPU that keeps the document's kernels in its strings.
+#[derive(Clone)]
+pub(crate) struct Host {
+    pub language: NativeLanguage,
+    pub settings: Arc<Settings>,
 }
 
 impl Document {
@@ -50,6 +58,11 @@ impl Document {
             (_, Some(includer)) => language_of_includer(includer).unwrap_or(language),
             _ => language,
         };
+        let host = NativeLanguage::detect(path, text).filter(|_| has_kernels_in_strings);
+        let host = host.map(|language| Host {
+            language,
+            settings: Arc::new(layers.resolve_with(path, text, command.clone()).settings),
+        });
         // A host program's flags are not those of the strings that it compiles at run time.
         let mut resolved =
             layers.resolve_with(path, text, command.filter(|_| !has_kernels_in_strings));
@@ -72,6 +85,7 @@ impl Document {
             resolved,
             includer,
             has_kernels_in_strings,
+            host,
         }
     }
 }
@@ -89,10 +103,15 @@ fn language_of(path: &Path, text: &Text, editor_id: &str) -> (Language, bool) {
         Some(_) if is_named => (language, true),
         Some(first) => (Language::of_string(first), true),
         // What looked like kernels stands in comments, or in strings that are only templates.
-        None if !is_named && language.is_gpu_source() => (
-            Language::detect(path, "", if is_header(path) { "" } else { editor_id }),
-            false,
-        ),
+        None if !is_named && language.is_gpu_source() => {
+            match Language::detect(path, "", if is_header(path) { "" } else { editor_id }) {
+                Language::Native(by_name) => {
+                    let language = NativeLanguage::detect(path, text).unwrap_or(by_name);
+                    (Language::Native(language), false)
+                }
+                language => (language, false),
+            }
+        }
         None => (language, false),
     }
 }

@@ -1,8 +1,10 @@
 //! The source files of the project around a document, for finding what its build would find.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::language::is_header;
 use super::recent::Recent;
 use crate::source::normal_path;
 
@@ -20,6 +22,8 @@ const ROOT_FILES: [&str; 9] = [
 ];
 /// A walk ends after this many entries, so that a huge tree costs a moment and no more.
 const MOST_ENTRIES: usize = 60_000;
+/// A compiler tries every folder for every header.
+const MOST_HEADER_FOLDERS: usize = 600;
 
 pub(crate) struct Project {
     document: PathBuf,
@@ -51,6 +55,22 @@ impl Project {
         files
             .sort_by_cached_key(|path| (relative_path(&self.document, path).iter().count(), *path));
         files
+    }
+
+    /// The folders that hold headers. Those above the document come first, then those named
+    /// `include`, and then the rest, the nearest first.
+    pub fn header_folders(&self) -> Vec<PathBuf> {
+        let mut seen = HashSet::new();
+        let folders = self.files(is_header).into_iter().flat_map(|header| {
+            let named = header
+                .ancestors()
+                .find(|folder| folder.ends_with("include"));
+            header.parent().into_iter().chain(named)
+        });
+        let mut folders = Vec::from_iter(folders.filter(|folder| seen.insert(*folder)));
+        folders.sort_by_key(|it| (!self.document.starts_with(it), !it.ends_with("include")));
+        folders.truncate(MOST_HEADER_FOLDERS);
+        folders.into_iter().map(Path::to_owned).collect()
     }
 
     /// The include folders under which a name such as `a/b.h` would be found, the nearest first.

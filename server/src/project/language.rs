@@ -11,8 +11,57 @@ pub(crate) enum Language {
     Cuda,
     Hip,
     Ptx,
+    /// It is compiled for a CPU, and its loops are analysed.
+    Native(NativeLanguage),
     /// The document holds nothing that we analyse.
     Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum NativeLanguage {
+    C,
+    Cpp,
+    Rust,
+    Fortran,
+}
+
+impl NativeLanguage {
+    pub fn of_path(path: &Path) -> Option<NativeLanguage> {
+        Some(match extension(path).as_str() {
+            "c" => NativeLanguage::C,
+            "cc" | "cp" | "cpp" | "cxx" | "c++" => NativeLanguage::Cpp,
+            "rs" => NativeLanguage::Rust,
+            "f90" | "f95" | "f03" | "f08" | "f18" => NativeLanguage::Fortran,
+            _ if NativeLanguage::is_fixed_form(path) => NativeLanguage::Fortran,
+            _ => return None,
+        })
+    }
+
+    /// A header counts too, though a folder is not searched for those.
+    pub(super) fn detect(path: &Path, text: &str) -> Option<NativeLanguage> {
+        let is_cpp = || {
+            ["template", "namespace", "class ", "std::"]
+                .iter()
+                .any(|it| text.contains(it))
+        };
+        match extension(path).as_str() {
+            "h" if !is_cpp() => Some(NativeLanguage::C),
+            "h" | "hh" | "hpp" | "hxx" => Some(NativeLanguage::Cpp),
+            _ => NativeLanguage::of_path(path),
+        }
+    }
+
+    /// Whether a file is of Fortran in the columns of punched cards.
+    pub fn is_fixed_form(path: &Path) -> bool {
+        matches!(
+            extension(path).as_str(),
+            "f" | "for" | "ftn" | "f77" | "fpp"
+        )
+    }
+
+    pub fn is_c(self) -> bool {
+        matches!(self, NativeLanguage::C | NativeLanguage::Cpp)
+    }
 }
 
 /// These make sense only inside the file that includes them.
@@ -42,7 +91,8 @@ impl Language {
     pub fn detect(path: &Path, text: &str, editor_id: &str) -> Language {
         let never_assembly = |name: &str| NEVER_ASSEMBLY.split(' ').any(|known| known == name);
         let language = (Language::of_path(path).or_else(|| Language::of_text(text)))
-            .or_else(|| Language::of_editor_id(editor_id));
+            .or_else(|| Language::of_editor_id(editor_id))
+            .or_else(|| NativeLanguage::detect(path, text).map(Language::Native));
         match language {
             Some(Language::OpenCl) if is_lisp(text) => Language::Other,
             Some(language) => language,
@@ -99,6 +149,11 @@ impl Language {
             Language::Ptx => "ptx",
             _ => "other",
         }
+    }
+
+    /// Whether its figures are cycles on a CPU.
+    pub fn is_for_cpu(self) -> bool {
+        matches!(self, Language::Assembly | Language::Native(_))
     }
 
     pub fn compiles_for(self, target: &Target) -> bool {

@@ -1,5 +1,6 @@
 //! From a document to the recipe that builds it.
 
+mod cargo;
 pub(crate) mod conventions;
 mod database;
 mod document;
@@ -15,14 +16,15 @@ mod recent;
 mod recipe;
 mod strings;
 
+pub(crate) use cargo::{CrateRoot, Package};
 pub(crate) use database::Databases;
-pub(crate) use document::Document;
+pub(crate) use document::{Document, Host};
 pub(crate) use fragments::{Includer, includers_of};
 pub(crate) use header_choice::folder_of_header;
 pub(crate) use index::Project;
 pub(crate) use installed_gpus::{ask_for_nvidia_gpu, default_amd_target, nvidia_gpu};
 pub(crate) use lack::{Lack, UnknownName};
-pub(crate) use language::{Language, is_header};
+pub(crate) use language::{Language, NativeLanguage, is_header};
 pub(crate) use launches::{Launch, launch_of};
 pub(crate) use recipe::Recipe;
 pub(crate) use strings::{programs_in, unwrapped};

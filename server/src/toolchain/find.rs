@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::{self, is_program};
 use super::sdks::cuda_target_folder;
-use crate::config::{ChosenPath, ToolSetting, Tools};
+use crate::config::{ChosenPath, Isa, ToolSetting, Tools};
 use crate::source::Remedy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +28,10 @@ pub(crate) enum Tool {
     GasAarch64,
     /// `llvm-ml`, from beside clang.
     Masm,
+    Gcc(Isa),
+    Gfortran(Isa),
+    Rustc,
+    Cargo,
 }
 
 /// A tool that is not there, or that cannot do the job.
@@ -100,6 +104,13 @@ fn search(tool: Tool, tools: &Tools) -> Option<PathBuf> {
             .find_map(|folder| newest_clang(&folder)),
         Tool::Masm => beside(&find(Tool::Clang, tools).ok()?, "llvm-ml"),
         Tool::Nasm => program(&["nasm"]),
+        // The user's own build takes these from PATH, and so do we.
+        Tool::Gcc(isa) | Tool::Gfortran(isa) if isa != Isa::OF_THIS_MACHINE => {
+            places::on_path(format!("{}-linux-gnu-{}", isa.architecture(), tool.name()))
+        }
+        Tool::Gcc(_) | Tool::Gfortran(_) | Tool::Rustc | Tool::Cargo => {
+            places::on_path(tool.name())
+        }
         Tool::GasX86 => program(&["x86_64-linux-gnu-as"]).or_else(|| native_assembler("x86_64")),
         Tool::GasAarch64 => {
             program(&["aarch64-linux-gnu-as"]).or_else(|| native_assembler("aarch64"))
@@ -186,6 +197,10 @@ impl Tool {
             Tool::GasX86 => "GNU as for x86-64",
             Tool::GasAarch64 => "GNU as for AArch64",
             Tool::Masm => "llvm-ml",
+            Tool::Gcc(_) => "gcc",
+            Tool::Gfortran(_) => "gfortran",
+            Tool::Rustc => "rustc",
+            Tool::Cargo => "cargo",
         }
     }
 
@@ -198,6 +213,10 @@ impl Tool {
                 | Tool::Comgr
                 | Tool::GasX86
                 | Tool::GasAarch64
+                | Tool::Gcc(_)
+                | Tool::Gfortran(_)
+                | Tool::Rustc
+                | Tool::Cargo
         )
     }
 
@@ -210,6 +229,10 @@ impl Tool {
             Tool::CudaSdk => Some(&tools.cuda_path),
             Tool::Nasm => Some(&tools.nasm),
             Tool::Comgr => Some(&tools.comgr),
+            Tool::Gcc(_) => Some(&tools.gcc),
+            Tool::Gfortran(_) => Some(&tools.gfortran),
+            Tool::Rustc => Some(&tools.rustc),
+            Tool::Cargo => Some(&tools.cargo),
             Tool::Nvcc | Tool::Masm | Tool::GasX86 | Tool::GasAarch64 => None,
         }
     }
@@ -266,6 +289,13 @@ impl Tool {
             Tool::Comgr => format!(
                 "in ROCM_PATH or /opt/rocm; install ROCm, or set {variable} to libamd_comgr.so"
             ),
+            Tool::Gcc(isa) | Tool::Gfortran(isa) => {
+                format!(
+                    "for {} on PATH; install it, or set {variable}",
+                    isa.architecture()
+                )
+            }
+            Tool::Rustc | Tool::Cargo => format!("on PATH; install Rust, or set {variable}"),
             Tool::GasX86 => "on PATH; install it (Debian: binutils-x86-64-linux-gnu)".into(),
             Tool::GasAarch64 => "on PATH; install it (Debian: binutils-aarch64-linux-gnu)".into(),
         }

@@ -1,7 +1,7 @@
 --- The file types that the server analyses.
 local M = {}
 
-M.analysed = { 'opencl', 'cuda', 'hip', 'ptx', 'asm', 'nasm', 'masm', 'objdump' }
+M.analysed = vim.split('opencl cuda hip ptx asm nasm masm objdump c cpp rust fortran python', ' ')
 
 --- Common Lisp shares `.cl`. It starts with a form, a comment or a reader macro, and C never does.
 ---@param _ string
@@ -18,6 +18,7 @@ local extensions = {
   ocl = 'opencl',
   opencl = 'opencl',
   clcpp = 'opencl',
+  clh = 'opencl',
   -- Neovim has no syntax for HIP, and the server goes by the file's name.
   hip = 'cuda',
   ptx = 'ptx',

@@ -8,7 +8,7 @@ use crate::cpu::{self, Core};
 use crate::source::{Line, Text};
 
 /// Gives the configured core if it runs the ISA, else the default and a note that says so.
-pub(super) fn core_for(
+pub(in crate::analysis) fn core_for(
     isa: Isa,
     chosen: Option<Result<Arc<Core>, String>>,
     text: &Text,

@@ -3,6 +3,7 @@
 pub(crate) mod binary;
 mod code;
 mod core_choice;
+mod costing;
 mod costs;
 mod limit;
 mod line_cost;
@@ -35,7 +36,8 @@ use crate::asm::reader::{self, Foreign, Source};
 use crate::build::Surroundings;
 use crate::cpu;
 use crate::source::{Code, Diagnostic, Freshness, Line, MAX_FILE_BYTES, Range, Severity, Text};
-use core_choice::core_for;
+pub(super) use core_choice::core_for;
+pub(super) use costing::Costing;
 use costs::Costs;
 use tools::Progress;
 use units::UnitBuilder;

@@ -86,7 +86,7 @@ impl UnitBuilder<'_> {
         loops
     }
 
-    fn cycle(&mut self, cycle: &Cycle) -> Unit {
+    pub fn cycle(&mut self, cycle: &Cycle) -> Unit {
         let program = &*self.code.program;
         let origin = program.label(cycle.label).origin;
         let [lead_in, body] = [&cycle.lead_in, &cycle.path]

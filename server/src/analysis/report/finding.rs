@@ -6,6 +6,7 @@ use super::gate::GateIssue;
 use super::kernel::Spill;
 use super::loops::Loop;
 use super::profile::ProfileIssue;
+use super::source::SourceIssue;
 use super::unit::Unit;
 use crate::asm::problem::{self, ProblemKind};
 use crate::asm::reader::Foreign;
@@ -53,6 +54,7 @@ pub(crate) enum Issue {
     Gate(GateIssue),
     /// It is about the profile at this path.
     Profile(PathBuf, ProfileIssue),
+    Source(SourceIssue),
 }
 
 /// The kernel that a finding is about.
@@ -152,6 +154,7 @@ impl Finding {
     pub fn code(&self) -> Code {
         match &self.issue {
             Issue::Message { code, .. } => *code,
+            Issue::Source(_) => Code::Compiler,
             Issue::Gate(_) => Code::Budget,
             Issue::Profile(..) => Code::Profile,
             Issue::UnknownBuild { .. } => Code::Compiler,

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use super::source::{Pace, SourceLoop};
 use super::unit::{Unit, UnitKind};
 use crate::analysis::advice::{self, Advice, Change, Cure, Subject};
 use crate::analysis::assembly::{BodyLine, CostedCode, Peak, Placed, PortWork, lead_in_costs};
@@ -65,6 +66,24 @@ impl<'a> Loop<'a> {
     /// Gives `None` for a loop with no known instruction, whose 0 would be no figure.
     pub fn if_known(self, cycles: Cycles) -> Option<Cycles> {
         self.has_figures().then_some(cycles)
+    }
+
+    pub fn source(self) -> Option<&'a SourceLoop> {
+        self.unit.source_loop.as_deref()
+    }
+
+    pub fn pace(self) -> Option<Pace> {
+        let elements = self.source().and_then(|source| source.elements);
+        Some(Pace {
+            cycles: self.if_known(self.cost.cycles)? / f64::from(elements.unwrap_or(1)),
+            is_per_element: elements.is_some(),
+        })
+    }
+
+    /// Gives the pace unless it leaves out some work, so that it can be compared with another.
+    pub fn whole_pace(self) -> Option<Pace> {
+        self.pace()
+            .filter(|_| !self.cycles().certainty.is_lower_bound)
     }
 
     pub fn has_figures(self) -> bool {

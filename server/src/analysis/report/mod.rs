@@ -5,6 +5,7 @@ mod gate;
 mod kernel;
 mod loops;
 mod profile;
+mod source;
 mod unit;
 
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ pub(crate) use gate::*;
 pub(crate) use kernel::{Kernel, Spill};
 pub(crate) use loops::{Loop, LoopIdentity};
 pub(crate) use profile::{FileProfile, ProfileIssue};
+pub(crate) use source::*;
 pub(crate) use unit::*;
 
 use super::assembly::CostedCode;
@@ -32,6 +34,8 @@ pub(crate) struct Report {
     /// The files that this one includes, directly or not.
     pub includes: Vec<PathBuf>,
     pub profile: Option<FileProfile>,
+    /// Only a file of C, C++, Rust or Fortran has it.
+    pub source_file: Option<SourceFile>,
 }
 
 impl Report {

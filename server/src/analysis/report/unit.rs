@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::source::SourceLoop;
 use crate::analysis::advice::Advice;
 use crate::analysis::assembly::{BodyLine, CostedCode};
 use crate::build::{Alignment, Build};
@@ -41,6 +42,8 @@ pub(crate) struct Unit {
     pub cycles: Option<LoopCycles>,
     /// The part of a profile that was spent in it, from 0 to 1.
     pub share: Option<f64>,
+    /// Only a machine loop that was compiled from the analysed file has it.
+    pub source_loop: Option<Box<SourceLoop>>,
     /// What a compiler made of each line.
     pub lines: Vec<CompiledLine>,
     /// The instructions that are written on its lines. Only the unit of a whole file has them.

@@ -38,6 +38,7 @@ pub(crate) fn diagnostic_with_line_names(
             .and_then(loop_findings::carried_dependency)
             .unwrap_or_default(),
         Issue::Reading(problem) => (reader_problems::describe(problem), Vec::new()),
+        Issue::Source(issue) => (super::source_loops::issue(issue), Vec::new()),
         Issue::Gate(issue) => (gate_findings::describe(issue), Vec::new()),
         Issue::Profile(path, issue) => (profile::describe(path, issue), Vec::new()),
         Issue::Assembly(issue) => (on_assembly(issue), Vec::new()),

@@ -11,14 +11,30 @@ const MOST_OF_THE_TIME: f64 = 0.8;
 /// Such as `shuffles (p5)`. Short text leaves out a long list of ports, and those of memory, whose
 /// names tell nothing more.
 pub(super) fn port_limit(found: Loop, is_short: bool) -> String {
+    let ports = found.cost.busiest_ports;
+    let mut text = limiting_work(found);
+    let Some(&(most, _)) = found.port_work().shares_on(ports).first() else {
+        return text;
+    };
+    if !is_short || ports.len() <= MOST_PORTS_IN_HINT && !most.is_memory() {
+        let names = ports
+            .iter()
+            .map(|port| found.code.core.ports[port].as_str());
+        text += &format!(" ({})", Vec::from_iter(names).join(" "));
+    }
+    text
+}
+
+/// Such as `shuffles`.
+pub(super) fn limiting_work(found: Loop) -> String {
     let (work, ports) = (found.port_work(), found.cost.busiest_ports);
     let shares = work.shares_on(ports);
     let name = |kind| match kind {
         Work::Load if work.is_limited_by_vectors() => "vector loads",
         _ => work_name(kind),
     };
-    let mut text = match shares[..] {
-        [] => return "ports".into(),
+    match shares[..] {
+        [] => "ports".into(),
         [(only, share), ..] if share >= MOST_OF_THE_TIME => name(only).to_owned(),
         [(one, share), (other, more), ..] if share + more >= MOST_OF_THE_TIME => {
             format!(
@@ -29,14 +45,7 @@ pub(super) fn port_limit(found: Loop, is_short: bool) -> String {
         }
         _ if work.is_limited_by_vectors() => work_name(Work::OtherVector).to_owned(),
         _ => "mixed operations".to_owned(),
-    };
-    if !is_short || ports.len() <= MOST_PORTS_IN_HINT && !shares[0].0.is_memory() {
-        let names = ports
-            .iter()
-            .map(|port| found.code.core.ports[port].as_str());
-        text += &format!(" ({})", Vec::from_iter(names).join(" "));
     }
-    text
 }
 
 fn work_name(work: Work) -> &'static str {

@@ -15,6 +15,7 @@ pub(crate) mod numbers;
 pub(crate) mod profile;
 mod reader_problems;
 mod resources;
+pub(crate) mod source_loops;
 pub(crate) mod spills;
 mod terms;
 

@@ -14,4 +14,4 @@ pub(super) use dependencies::Reading;
 pub(crate) use scan::IncludeLines;
 pub(crate) use scan::Included;
 pub(crate) use surroundings::Surroundings;
-pub(super) use tool_lists::{files_read, header_list_arguments, make_rule};
+pub(super) use tool_lists::{files_read, header_list_arguments, make_rule, prerequisites};

@@ -50,7 +50,7 @@ pub(crate) fn files_read(run_folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The files after the colon. A rule escapes spaces and `#` with a backslash, and doubles `$`.
-fn prerequisites(rule: &str) -> Vec<PathBuf> {
+pub(crate) fn prerequisites(rule: &str) -> Vec<PathBuf> {
     const ESCAPED_SPACE: &str = "\0";
     let rule = rule.replace("\\\n", " ").replace("\\ ", ESCAPED_SPACE);
     let lists = rule.lines().filter_map(|line| line.split_once(':'));

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{FileReport, escape, json, known};
+use super::{FileReport, escape, json, known, source_loops};
 use crate::analysis::Kernel;
 use crate::analysis::wording::caveat_names;
+use crate::analysis::wording::source_loops::role_name;
 
 pub(in crate::cli) const KERNEL_COLUMNS: [&str; 16] = [
     "name",
@@ -28,7 +29,7 @@ pub(in crate::cli) const KERNEL_COLUMNS: [&str; 16] = [
 /// A loop fills the first of the kernels' columns too.
 const SHARED_COLUMNS: usize = 4;
 
-const LOOP_COLUMNS: [&str; 12] = [
+const LOOP_COLUMNS: [&str; 15] = [
     "function",
     "last_line",
     "instructions",
@@ -41,6 +42,9 @@ const LOOP_COLUMNS: [&str; 12] = [
     "scheduler",
     "address",
     "source_file",
+    "role",
+    "elements",
+    "cycles_per_element",
 ];
 
 pub(in crate::cli) fn header() -> String {
@@ -90,6 +94,9 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
             ),
             figure(binary.map(|it| format!("{:#x}", it.address))),
             figure(binary.and_then(|it| Some(it.source_file.as_ref()?.display()))),
+            figure(found.source().map(|it| role_name(it.role))),
+            figure(found.source().and_then(|it| it.elements)),
+            figure(source_loops::cycles_per_element(found)),
         ];
         text += &record(
             start("loop")

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::{FileReport, known};
+use super::{FileReport, known, source_loops};
 use crate::analysis::assembly::LineCost;
 use crate::analysis::wording::{self, rounded};
 use crate::analysis::{CompiledLine, Kernel, Loop, UnitKind};
@@ -138,6 +138,11 @@ fn a_loop(found: Loop) -> Value {
         entry["address"] = binary.address.into();
         entry["member"] = json!(binary.member);
         entry["source_file"] = json!(binary.source_file.as_ref().map(|it| it.to_string_lossy()));
+    }
+    for (name, value) in
+        (found.source().into_iter()).flat_map(|it| source_loops::json_fields(found, it))
+    {
+        entry[name] = value;
     }
     entry["lines"] = loop_lines(found);
     entry

@@ -5,10 +5,10 @@ use std::fmt::Display;
 use anstyle::AnsiColor;
 
 use super::ports::port_table;
-use super::{BOLD, FileReport, figure, known, summary, wrapped};
+use super::{BOLD, FileReport, figure, known, source_loops, summary, wrapped};
 use crate::analysis::wording::profile::percent;
-use crate::analysis::wording::{caveat_names, loop_title, loops};
-use crate::analysis::{Finding, Loop, LoopIdentity};
+use crate::analysis::wording::{self, caveat_names, loop_title, loops};
+use crate::analysis::{Finding, Loop, LoopIdentity, Role};
 use crate::cpu::{Chain, Cycles};
 use crate::source::{Table, printable};
 
@@ -34,10 +34,16 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
             printable(&loop_title(found)),
             share.unwrap_or_default()
         );
+        let is_minor = found.source().is_some_and(|it| it.role != Role::Main) && !shows_all;
         match cores {
+            [_] if is_minor => {
+                let introduction = source_loops::introduction(file, found).unwrap_or_default();
+                format!("{title} on {}\n{}\n", found.target, introduction.trim_end())
+            }
             [_] => format!(
-                "{title} on {}\n{}",
+                "{title} on {}\n{}{}",
                 found.target,
+                source_loops::introduction(file, found).unwrap_or_default(),
                 details(found, warnings.get(&found.identity()).copied())
             ),
             _ => format!("{title}\n{}", side_by_side(cores)),
@@ -147,7 +153,10 @@ fn details(found: Loop, warning: Option<&Finding>) -> String {
 
 /// A warning adds only its code to the verdict, as the report has given its figures already.
 fn verdict(found: Loop, warning: Option<&Finding>) -> String {
-    let verdict = loops::verdict(found);
+    let verdict = match found.source() {
+        Some(source) => wording::source_loops::verdict(found, source),
+        None => loops::verdict(found),
+    };
     let Some(warning) = warning else {
         return verdict.as_deref().map(wrapped).unwrap_or_default();
     };

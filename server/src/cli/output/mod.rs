@@ -7,6 +7,7 @@ pub(super) mod json;
 mod loops;
 mod ports;
 mod profile;
+mod source_loops;
 mod summary;
 pub(super) mod text;
 

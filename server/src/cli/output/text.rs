@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{BOLD, FileReport, WIDTH, loops, wrapped};
+use super::{BOLD, FileReport, WIDTH, loops, source_loops, wrapped};
 use crate::analysis::wording::{self, caveat_names, resource_cells, resource_header};
 use crate::analysis::{Finding, Kernel};
 use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
@@ -16,6 +16,7 @@ pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
         file.profile()
             .and_then(|it| super::profile::table(it, &file.path, &file.text)),
     );
+    parts.extend(source_loops::remarks(file));
     let is_told = |it: &Finding| {
         it.limited_loop()
             .is_some_and(|it| told.contains(&it.identity()))

@@ -8,7 +8,7 @@ use super::arguments::Arguments;
 use super::saved::{Saved, has_extension};
 use super::t1;
 use crate::analysis::sweep::{Plan, choose_devices};
-use crate::analysis::{Language, Options, Snapshot};
+use crate::analysis::{Options, Snapshot};
 use crate::cli::{inputs, output};
 use crate::config::Layers;
 use crate::measure::kernels::Address;
@@ -122,7 +122,7 @@ fn snapshots(
         .map_err(Error::msg)?;
         let snapshot = inputs::snapshot(&saved.file, &text, &layers, &Options::default())?;
         ensure!(
-            snapshot.language != Language::Assembly,
+            !snapshot.language.is_for_cpu(),
             "sweep builds GPU kernels, and {} holds none; for assembly, `analyze --cpu A,B` \
              compares cores",
             saved.file.display()

@@ -49,7 +49,7 @@ pub(in crate::ide) fn loop_summary(found: Loop) -> String {
 }
 
 /// The sign comes first, where an editor that cuts hints short still shows it.
-fn marked_if_stale(label: String, freshness: Freshness) -> String {
+pub(in crate::ide) fn marked_if_stale(label: String, freshness: Freshness) -> String {
     match freshness.is_stale() {
         true => format!("? {label} (stale)"),
         false => label,
@@ -64,7 +64,11 @@ fn loop_label(line: &LineContents) -> Option<String> {
     })
 }
 
-fn instruction_label(code: &CostedCode, indexes: &[usize], carried: &FxHashSet<usize>) -> String {
+pub(in crate::ide) fn instruction_label(
+    code: &CostedCode,
+    indexes: &[usize],
+    carried: &FxHashSet<usize>,
+) -> String {
     let cost = LineCost::of(code, indexes);
     let mut parts = vec![format!("{} cy", cost.throughput.text(numbers::cycles))];
     parts.extend(

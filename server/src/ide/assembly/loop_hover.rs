@@ -52,7 +52,7 @@ fn extent(found: Loop) -> String {
     )
 }
 
-fn bounds(found: Loop) -> String {
+pub(in crate::ide) fn bounds(found: Loop) -> String {
     let bounds = loops::bounds(found);
     let text = |bound: &NamedBound| {
         let cycles = numbers::cycles(bound.cycles);

@@ -11,7 +11,8 @@ mod tables;
 mod tests;
 
 pub(super) use fixes::fixes;
-pub(super) use hints::{hints, loop_summary};
+pub(super) use hints::{hints, instruction_label, loop_summary, marked_if_stale};
+pub(super) use loop_hover::bounds;
 pub(super) use port_table::{PortTable, Room};
 
 use super::Hover;

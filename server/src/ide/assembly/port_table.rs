@@ -96,7 +96,7 @@ impl PortTable {
         }
     }
 
-    pub(super) fn markdown(&self) -> String {
+    pub fn markdown(&self) -> String {
         let marks = [
             (Note::Carried, "*", "carried"),
             (Note::Fused, "+", "fused"),

@@ -179,6 +179,8 @@ impl Analyst {
             interactive: true,
             reads_profile: true,
             kernel_lines: true,
+            costs_host_loops: true,
+            tries_cures: true,
             ..Options::default()
         };
         let Identity {

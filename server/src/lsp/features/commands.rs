@@ -41,7 +41,7 @@ pub(in crate::lsp) async fn isa(
     place: TextDocumentPositionParams,
 ) -> Result<String> {
     command(workspace, &place.text_document, move |analysis, _| {
-        ide::kernels::isa(
+        ide::isa(
             &analysis.snapshot,
             &analysis.report,
             Line::from_index(place.position.line),

@@ -7,7 +7,6 @@ use tower_lsp_server::ls_types::{Command, Uri};
 
 use super::text_files::TextFiles;
 use super::{current, not_open, refusal};
-use crate::analysis::Language;
 use crate::analysis::sweep::{NearDefine, near_define, run_near_define};
 use crate::lsp::document::{Analysis, run_cancellable};
 use crate::lsp::uri;
@@ -37,7 +36,7 @@ pub(super) fn command(analysis: &Analysis, line: Line) -> Option<Command> {
 
 fn define_at(analysis: &Analysis, line: Line) -> Option<NearDefine> {
     let snapshot = &analysis.snapshot;
-    let has_kernels = snapshot.language != Language::Assembly;
+    let has_kernels = !snapshot.language.is_for_cpu();
     has_kernels.then(|| near_define(&snapshot.text, line))?
 }
 

@@ -14,8 +14,6 @@ pub(in crate::asm::reader) struct Locations {
     file_ids: FxHashMap<PathBuf, FileId>,
     /// The files by their names in the text, which spares most names from being joined to a folder.
     named_files: FxHashMap<Box<str>, FileId>,
-    /// The files by the numbers that `.file` gives them.
-    numbered_files: FxHashMap<u32, FileId>,
     /// A call has one index, so that the code inlined at it can be told by that index.
     calls: FxHashMap<Location, LocationId>,
     /// The folder that the compiler ran in, which relative names start from.
@@ -92,12 +90,12 @@ impl Locations {
             return;
         };
         // DWARF 5 numbers the main file 0. Before that, it is the first to be named.
-        let is_main = number == 0 || self.numbered_files.is_empty();
+        let is_main = number == 0 || self.map.numbered_files.is_empty();
         if is_main && strings.len() == 2 && first.has_root() {
             self.compiler_folder.clone_from(first);
         }
         let file = self.file(&PathBuf::from_iter(&strings));
-        self.numbered_files.insert(number, file);
+        self.map.numbered_files.insert(number, file);
     }
 
     /// Reads the operands of `.loc 2 14 5 is_stmt 0 discriminator 3`. Line 0 means no line.
@@ -111,7 +109,7 @@ impl Locations {
         };
         let (file, line, column) = (number(), number(), number());
         let discriminator = words.skip_while(|&word| word != "discriminator").nth(1);
-        let file = file.and_then(|number| self.numbered_files.get(&number));
+        let file = file.and_then(|number| self.map.numbered_files.get(&number));
         let place = file.zip(line.and_then(Line::from_number));
         self.compiled_from = place.map(|(&file, line)| Location {
             column: column.unwrap_or(0),
