@@ -47,12 +47,14 @@ pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) ->
     profile::add_to_hover(report, &snapshot.text, position.line, hover)
 }
 
-/// The edits that follow the advice on the loops at a line.
+/// The edits that supply what a line lacks to compile, or follow the advice on its loops.
 pub(crate) fn fixes(snapshot: &Snapshot, report: &Report, line: Line) -> Vec<Action> {
-    match report.source_file {
+    let mut fixes = kernels::build_fixes(snapshot, report, line);
+    fixes.extend(match report.source_file {
         Some(_) => source_loops::fixes(snapshot, report, line),
         None => assembly::fixes(report, &snapshot.text, line),
-    }
+    });
+    fixes
 }
 
 /// The machine code at a line, between its source lines. The error says why there is none.

@@ -74,9 +74,8 @@ fn text_has_the_port_table_and_the_chains() {
 fn the_manual_shows_what_is_printed() {
     let project = project_with(&[("dot.s", DOT_PRODUCT)]);
     let printed = run(&project, "analyze dot.s --cpu znver3").exits(0).stdout;
-    let (report, _warning) = printed.split_once("\ndot.s:2:1: warning").unwrap();
     let page = std::fs::read_to_string(kernel_lens_tests::root().join("docs/analyze.md"));
-    assert!(page.unwrap().contains(report), "{report}");
+    assert!(page.unwrap().contains(&printed), "{printed}");
 }
 
 #[test]

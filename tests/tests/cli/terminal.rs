@@ -37,6 +37,18 @@ fn advice_is_true_or_absent() {
 }
 
 #[test]
+fn shuffles_on_one_port_get_a_warning_that_names_them() {
+    let project = Project::default();
+    let shuffles = String::from_iter((0..8).map(|it| format!("vpshufb %ymm9, %ymm8, %ymm{it}\n")));
+    project.write("a.s", format!(".L1:\n{shuffles}decq %rdi\njne .L1\n"));
+    let text = printed(&project, &["a.s", "--cpu", "skylake"]);
+    assert!(
+        text.contains("warning: The loop waits for shuffles (p5)"),
+        "{text}"
+    );
+}
+
+#[test]
 fn many_loops_get_a_summary_and_the_assumptions_stand_once() {
     let project = Project::default();
     let function = |number: usize| {

@@ -42,6 +42,7 @@ fn quick_fixes_alone_lead_to_figures() {
         let request = json!({"textDocument": {"uri": uri}, "range": first["range"], "context": {"diagnostics": []}});
         let action = session.request("textDocument/codeAction", request)[0].clone();
         assert_has(action["title"].as_str().unwrap(), fix);
+        assert_eq!(action["kind"], "quickfix");
         let edits = action["edit"].to_string();
         let comment = edits
             .split("// ")

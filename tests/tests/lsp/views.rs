@@ -76,6 +76,26 @@ fn a_spill_leads_the_hint_the_hover_and_the_panel() {
 }
 
 #[test]
+fn of_many_instantiations_one_that_spills_leads() {
+    let project = Project::default();
+    let uses =
+        [1, 2, 3, 4, 5, 160].map(|it| format!("template __global__ void k<{it}>(float *);\n"));
+    let text = "#include <hip/hip_runtime.h>\n\
+                template <int N> __global__ void k(float *p) {\n\
+                float v[N];\n\
+                _Pragma(\"unroll\") for (int i = 0; i < N; i++) v[i] = p[threadIdx.x + 64 * i];\n\
+                __syncthreads();\n\
+                _Pragma(\"unroll\") for (int i = 0; i < N; i++) p[threadIdx.x + 64 * i] = v[N - 1 - i];\n\
+                }\n";
+    let (mut session, uri) = with_file(&project, "k.hip", &(text.to_owned() + &uses.concat()));
+    session.hints_when(&uri, |hints| hints.contains_key(&1));
+    let hints = session.request("textDocument/inlayHint", span(&uri, (1, 0), (1, 99)));
+    let labels = Vec::from_iter(hints.as_array().unwrap().iter().map(|it| &it["label"]));
+    assert!(contains(labels[0], "<160>: spills "), "{hints}");
+    assert_eq!(labels[4], "2 more in the outline");
+}
+
+#[test]
 fn a_large_inlined_function_shows_its_own_lines() {
     let project = Project::default();
     let text = "static float series(float x) {\n\

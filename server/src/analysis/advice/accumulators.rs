@@ -134,6 +134,10 @@ fn operation(subject: &Subject, place: usize, input: Register) -> Option<Operati
 
 /// How many registers like this one the loop leaves unused.
 fn spare_registers(subject: &Subject, like: &str) -> usize {
+    // The x87's stack of eight has no room beside a loop's operands, and mask registers are as few.
+    if subject.isa() == Isa::X86 && (like.starts_with("st") || like.starts_with('k')) {
+        return 0;
+    }
     let is_vector = is_vector_register(like, subject.isa());
     let instructions = subject.body.iter().map(|cost| &cost.instruction);
     let accesses = instructions.flat_map(|it| it.reads.iter().chain(&it.writes));
@@ -147,6 +151,7 @@ fn spare_registers(subject: &Subject, like: &str) -> usize {
     // x86 has 32 vector registers only in code that is written for AVX-512.
     let is_avx512 = used.iter().any(|it| it.name.starts_with("zmm"));
     let all: usize = match (subject.isa(), is_vector) {
+        (Isa::X86, true) if like.starts_with("mm") => 8,
         (Isa::X86, true) if !is_avx512 => 16,
         (Isa::X86, false) => 15,
         (_, true) => 32,

@@ -81,6 +81,7 @@ fn accumulators_need_spare_registers() {
     let loads = (1..16).map(|number| format!("vxorps %ymm{number}, %ymm{number}, %ymm{number};"));
     let body = String::from_iter(loads) + &["vaddps (%rsi), %ymm0, %ymm0"; 4].join(";");
     assert_eq!(cure("skylake", &body), None);
+    assert_eq!(cure("skylake", "faddl (%rsi)"), None);
 }
 
 #[test]

@@ -142,6 +142,17 @@ pub(crate) fn verdict(found: Loop) -> Option<String> {
     Some(text)
 }
 
+/// For a loop that waits for a few ports, and has no known cure.
+pub(crate) fn imbalance(found: Loop) -> String {
+    let bounds = found.cost.bounds;
+    format!(
+        "The loop waits for {}, while its latency and the front end allow {} cycles. Look for ways \
+         to need fewer of them.",
+        port_limit(found, false),
+        numbers::cycles(bounds.latency.max(bounds.front_end)),
+    )
+}
+
 /// A sentence for each reason that the figure is less than exact.
 pub(crate) fn doubts(found: Loop) -> Vec<String> {
     let whole_file = (found.kind == UnitKind::File)

@@ -160,7 +160,7 @@ fn verdict(found: Loop, warning: Option<&Finding>) -> String {
     let Some(warning) = warning else {
         return verdict.as_deref().map(wrapped).unwrap_or_default();
     };
-    let verdict = verdict.unwrap_or("The other ports have room for work in their place.".into());
+    let verdict = verdict.unwrap_or_else(|| loops::imbalance(found));
     let text = wrapped(&format!("warning: {verdict} [{}]", warning.code().name()));
     let style = AnsiColor::Yellow.on_default().bold();
     text.replacen("warning", &format!("{style}warning{style:#}"), 1)

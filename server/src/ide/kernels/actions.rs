@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::build_fixes::build_fixes;
 use super::unroll::unroll;
 use crate::analysis::{Language, Report, Snapshot};
 use crate::ide::Action;
@@ -29,8 +28,7 @@ pub(crate) fn actions(snapshot: &Snapshot, report: &Report, range: Range) -> Vec
         return Vec::new();
     }
     let (source, line) = (Source::new(snapshot.text.clone()), range.start.line);
-    let mut actions = build_fixes(snapshot, report, range);
-    actions.extend(unroll(&source, line));
+    let mut actions = Vec::from_iter(unroll(&source, line));
     let is_compiled = |function: &Function| {
         let mut kernels = report.kernels();
         kernels.any(|kernel| kernel.name == source.word(function.name))

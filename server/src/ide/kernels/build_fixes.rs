@@ -5,15 +5,12 @@ use crate::config::last_settings_line;
 use crate::ide::Action;
 use crate::source::{Line, Position, Range, TextEdit};
 
-pub(super) fn build_fixes(snapshot: &Snapshot, report: &Report, range: Range) -> Vec<Action> {
-    let lines = range.start.line..=range.end.line;
+pub(crate) fn build_fixes(snapshot: &Snapshot, report: &Report, line: Line) -> Vec<Action> {
     let lacks = report
         .findings
         .iter()
         .filter_map(|finding| match &finding.issue {
-            Issue::UnknownBuild { lack, .. } if lines.contains(&finding.range.start.line) => {
-                Some(lack)
-            }
+            Issue::UnknownBuild { lack, .. } if finding.range.start.line == line => Some(lack),
             _ => None,
         });
     let fix = |supply: wording::Supply| Action {

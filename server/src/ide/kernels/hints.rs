@@ -10,6 +10,8 @@ use crate::source::{Certainty, Doubt, Freshness, Line, Quantity};
 
 /// A kernel's hint follows a signature of up to this many characters.
 const LONGEST_SIGNATURE: usize = 56;
+/// The hints of a template's further instantiations would be beyond the window's edge.
+const MOST_INSTANTIATIONS: usize = 4;
 
 pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
     let wanted = &snapshot.settings.hints;
@@ -22,11 +24,13 @@ pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
     }
     let mut hints = Vec::new();
     for (&line, kernels) in &by_line {
-        for &kernel in kernels.iter().filter(|_| wanted.kernels) {
-            let label = qualifier(kernel, kernels.len(), report) + &summary(kernel);
+        for label in headlines(kernels, report)
+            .into_iter()
+            .filter(|_| wanted.kernels)
+        {
             // The end of a long signature is beyond the edge of a window, but its name is not.
             let is_long = snapshot.text.line(line).chars().count() > LONGEST_SIGNATURE;
-            let name_end = Some(kernel.range.end).filter(|end| is_long && end.line == line);
+            let name_end = Some(kernels[0].range.end).filter(|end| is_long && end.line == line);
             hints.push(Hint {
                 column: name_end.map(|end| end.column),
                 is_headline: true,
@@ -69,6 +73,19 @@ pub(crate) fn hints(snapshot: &Snapshot, report: &Report) -> Vec<Hint> {
         }
     }
     hints
+}
+
+/// The hints of the kernels that start on one line. Those that spill come first, to be in view.
+fn headlines(kernels: &[Kernel], report: &Report) -> Vec<String> {
+    let mut shown = kernels.to_vec();
+    shown.sort_by_key(|kernel| kernel.resources.spills() <= Some(0));
+    let more = shown.drain(shown.len().min(MOST_INSTANTIATIONS)..).len();
+    let label = |&kernel: &Kernel| qualifier(kernel, kernels.len(), report) + &summary(kernel);
+    let mut labels = Vec::from_iter(shown.iter().map(label));
+    labels.extend((more > 0).then(|| format!("{more} more in the outline")));
+    let before_last = labels.iter_mut().rev().skip(1);
+    before_last.for_each(|label| label.push_str(" |"));
+    labels
 }
 
 /// The text of a kernel's own hint.

@@ -9,6 +9,7 @@ mod isa;
 mod unroll;
 
 pub(crate) use actions::actions;
+pub(crate) use build_fixes::build_fixes;
 pub(crate) use hints::{hints, summary};
 pub(crate) use hover::hover;
 pub(crate) use isa::isa;
