@@ -34,9 +34,11 @@ local function hint(line)
     local place = { line - 1, 0 }
     local marks = vim.api.nvim_buf_get_extmarks(0, -1, place, { line - 1, -1 }, { details = true })
     for _, mark in ipairs(marks) do
-      local pieces = mark[4].virt_text
-      if pieces and pieces[#pieces][2] == 'LspInlayHint' then
-        return pieces[#pieces][1]
+      local pieces = mark[4].virt_text or {}
+      for _, piece in ipairs(pieces) do
+        if piece[2] == 'LspInlayHint' then
+          return piece[1]
+        end
       end
     end
   end
@@ -109,6 +111,7 @@ check('a restart finds the binary that a plugin manager has built', function()
   vim.cmd('KernelLens restart')
   expect('^VGPR %d+ .*LDS 256', hint(2))
   assert(vim.lsp.get_clients({ bufnr = 0 })[1].config.cmd[1] == built)
+  assert(#messages == 0, vim.inspect(messages))
 end)
 
 check('a kernel: target, hover, edit, ISA, report', function()
@@ -121,9 +124,26 @@ check('a kernel: target, hover, edit, ISA, report', function()
   expect('inst', hint(4))
   vim.cmd('KernelLens isa')
   expect('s_endpgm', view('isa'))
+  vim.cmd('wincmd p')
+  vim.api.nvim_buf_set_lines(0, 0, 0, false, { 'broken' })
+  expect('STALE', view('isa'))
+  vim.api.nvim_buf_set_lines(0, 0, 1, false, {})
+  vim.cmd('KernelLens target gfx1100')
+  expect('^; tile on gfx1100[^\n]*\n; VGPR', view('isa'))
+  vim.cmd('silent write')
   open('tile.cl')
+  expect('^VGPR', hint(2))
   vim.cmd('KernelLens report')
   expect('waves per SIMD.*now: %d', view('report'))
+end)
+
+check('a pick in a CUDA file leaves OpenCL files alone', function()
+  open('empty.cu', '__global__ void empty() {}')
+  expect('^sm_', require('kernel-lens').status)
+  vim.cmd('KernelLens target sm_75')
+  expect('^sm_75', require('kernel-lens').status)
+  open('tile.cl')
+  expect('^gfx1100$', require('kernel-lens').status)
 end)
 
 check('an unsaved header counts', function()
@@ -131,6 +151,19 @@ check('an unsaved header counts', function()
   vim.api.nvim_buf_set_lines(0, 0, 1, false, { '#define SIZE 32' })
   open('tile.cl')
   expect('LDS 256', hint(2))
+end)
+
+check('a kernel in a Python string has hints, and other Python is left alone', function()
+  open('plain.py', 'print(1)')
+  expect('^table$', function()
+    return type(vim.b.kernel_lens_status)
+  end)
+  assert(not vim.lsp.inlay_hint.is_enabled({ bufnr = 0 }))
+  open('host.py', 'SOURCE = """\n' .. TILE:gsub('#include "size.h"', '#define SIZE 8') .. '"""')
+  expect('LDS 32', hint(3))
+  expect('LspInlayHint:Comment', function()
+    return vim.wo.winhighlight
+  end)
 end)
 
 check('a sweep', function()
@@ -145,6 +178,7 @@ check('a spill', function()
   expect('code = "spill"', function()
     return vim.inspect(vim.diagnostic.get(0))
   end)
+  expect('^spills %d+, VGPR', hint(8))
 end)
 
 check('a loop: hints, hover, edit, symbols, report', function()
@@ -156,6 +190,11 @@ check('a loop: hints, hover, edit, symbols, report', function()
   vim.cmd('KernelLens target skylake')
   expect('^3.0 cy/iter, latency via rax %(skylake%)$', hint(2))
   expect('^1.0 cy  lat 3  carried$', hint(3))
+  expect('KernelLensHeadline', function()
+    return vim.inspect(
+      vim.api.nvim_buf_get_extmarks(0, -1, { 1, 0 }, { 1, -1 }, { details = true })
+    )
+  end)
   expect('Carried chain', hover(2, 0))
   vim.api.nvim_buf_set_lines(0, 3, 3, false, { '\timulq %rdx, %rax' })
   expect('^6.0 cy/iter', hint(2))
@@ -164,7 +203,7 @@ check('a loop: hints, hover, edit, symbols, report', function()
     return vim.inspect(vim.fn.getloclist(0))
   end)
   vim.cmd('lclose | silent write | KernelLens')
-  expect('6.0 cy/iter.*p1.*imulq %%rdx, %%rax carried', view('report'))
+  expect('6.0 cy/iter.*p1.*imulq %%rdx, %%rax[^\n]*carried', view('report'))
 end)
 
 check('markers, by code action and by command', function()

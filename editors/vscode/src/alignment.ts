@@ -2,14 +2,13 @@
 
 import * as vscode from "vscode";
 
+import { type Hints, isHeadline } from "./hintedLines";
 import type { Server } from "./server";
 
 /** Further right, hints would leave the window. */
 const LAST_COLUMN = 40;
 const SAMPLED_LINES = 1000;
-
-/** Lines this far outside the view get their room early, so that scrolling shows no jump. */
-const MARGIN_LINES = 100;
+const NO_HINTS: Hints = new Map();
 
 export function alignHints(context: vscode.ExtensionContext, server: Server): void {
   const room = vscode.window.createTextEditorDecorationType({});
@@ -19,38 +18,36 @@ export function alignHints(context: vscode.ExtensionContext, server: Server): vo
   });
   const update = () => {
     for (const editor of vscode.window.visibleTextEditors) {
-      const isShown = server.showsHintsIn(editor.document);
-      const headlines = isShown ? server.headlines.of(editor.document) : new Set<number>();
-      editor.setDecorations(room, isShown ? spacers(editor, headlines) : []);
-      editor.setDecorations(
-        tint,
-        [...headlines].map((line) => new vscode.Range(line, 0, line, 0)),
+      const hinted = server.showsHints ? server.hintedLines.of(editor.document) : NO_HINTS;
+      // Until the hints for an edit arrive, the old decorations move along with the text.
+      if (!hinted) continue;
+      const hints = [...hinted.values()].filter(
+        (it) => it.position.line < editor.document.lineCount,
       );
+      const headlines = hints
+        .filter(isHeadline)
+        .map(({ position }) => new vscode.Range(position, position));
+      editor.setDecorations(room, spacers(editor, hints));
+      editor.setDecorations(tint, headlines);
     }
   };
   context.subscriptions.push(
     room,
     tint,
     server.onDidChange(update),
-    vscode.window.onDidChangeTextEditorVisibleRanges(update),
+    vscode.window.onDidChangeVisibleTextEditors(update),
   );
 }
 
-/** A headline gets no room, so that it stands out from the column and stays in view. */
-function spacers({ document, options, visibleRanges }: vscode.TextEditor, headlines: Set<number>) {
+/** A headline gets only one blank, so that it stands out from the column and stays in view. */
+function spacers({ document, options }: vscode.TextEditor, hints: vscode.InlayHint[]) {
   const tabSize = Number(options.tabSize);
-  const linesFrom = (start: number, end: number) =>
-    Array.from({ length: Math.min(end, document.lineCount) - start }, (_, offset) =>
-      document.lineAt(start + offset),
-    ).filter((line) => !line.isEmptyOrWhitespace);
-  const column = hintColumn(linesFrom(0, SAMPLED_LINES).map(({ text }) => width(text, tabSize)));
-  const nearView = visibleRanges.flatMap(({ start, end }) =>
-    linesFrom(Math.max(start.line - MARGIN_LINES, 0), end.line + MARGIN_LINES),
-  );
-  const once = new Map(nearView.map((line) => [line.lineNumber, line]));
-  for (const line of headlines) once.delete(line);
-  return [...once.values()].map(({ range, text }): vscode.DecorationOptions => {
-    const margin = `0 0 0 ${Math.max(column - width(text, tabSize), 1)}ch`;
+  const sample = document.getText(new vscode.Range(0, 0, SAMPLED_LINES, 0)).split(/\r?\n/);
+  const column = hintColumn(sample.filter((it) => it.trim()).map((it) => width(it, tabSize)));
+  return hints.map((hint): vscode.DecorationOptions => {
+    const range = new vscode.Range(hint.position.with({ character: 0 }), hint.position);
+    const room = isHeadline(hint) ? 0 : column - width(document.getText(range), tabSize);
+    const margin = `0 0 0 ${Math.max(room, 1)}ch`;
     return { range, renderOptions: { after: { contentText: "", margin } } };
   });
 }

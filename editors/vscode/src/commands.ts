@@ -39,28 +39,30 @@ export const insertMarkers: FileCommand = async (client, editor) => {
 
 export const removeMarkers: FileCommand = (client, editor) => setMarkers(client, editor, "none");
 
-export const selectTarget = (context: vscode.ExtensionContext, server: Server): FileCommand => async (client, { document }) => {
-  const textDocument = client.code2ProtocolConverter.asTextDocumentIdentifier(document);
-  const targets = await client.sendRequest(targetsRequest, { textDocument });
-  const { setting, current, choices, pinned } = targets;
-  if (pinned) {
-    void vscode.window.showInformationMessage(
-      `A kernel-lens.toml or a comment in this file sets "${setting}". Change it there.`,
+export const selectTarget =
+  (context: vscode.ExtensionContext, server: Server): FileCommand =>
+  async (client, { document }) => {
+    const textDocument = client.code2ProtocolConverter.asTextDocumentIdentifier(document);
+    const targets = await client.sendRequest(targetsRequest, { textDocument });
+    const { setting, current, choices, pinned } = targets;
+    if (pinned) {
+      void vscode.window.showInformationMessage(
+        `A kernel-lens.toml or a comment in this file sets "${setting}". Change it there.`,
+      );
+      return;
+    }
+    const items = choices.map(({ name, description }) => ({ label: name, description }));
+    const picked = await vscode.window.showQuickPick(
+      [{ label: "Default", description: "from your settings, else this machine's" }, ...items],
+      {
+        placeHolder: `${setting.toUpperCase()}, now ${current.join(", ")}`,
+        matchOnDescription: true,
+      },
     );
-    return;
-  }
-  const items = choices.map(({ name, description }) => ({ label: name, description }));
-  const picked = await vscode.window.showQuickPick(
-    [{ label: "Default", description: "from your settings, else this machine's" }, ...items],
-    {
-      placeHolder: `${setting.toUpperCase()}, now ${current.join(", ")}`,
-      matchOnDescription: true,
-    },
-  );
-  if (!picked) return;
-  await pick(context, targets, items.includes(picked) ? picked.label : undefined);
-  await server.applySettings();
-};
+    if (!picked) return;
+    await pick(context, targets, items.includes(picked) ? picked.label : undefined);
+    await server.applySettings();
+  };
 
 async function setMarkers(
   client: LanguageClient,

@@ -23,7 +23,8 @@ export function refreshOutline(context: vscode.ExtensionContext, server: Server)
     );
   };
   context.subscriptions.push(
-    server.onDidReceiveStatus(({ busy }) => {
+    server.onDidReceiveStatus(({ busy, targets }) => {
+      if (targets.length === 0) return;
       clearTimeout(timer);
       if (!busy) timer = setTimeout(refresh, QUIET_MS);
     }),

@@ -1,6 +1,7 @@
 /**
- * The targets that the user has picked in this workspace. They are kept apart from the settings,
- * so that a pick works in an untrusted folder too, and leaves a configured list of GPUs as it is.
+ * The targets and the profile that the user has picked in this workspace. They are kept apart from
+ * the settings, so that a pick works in an untrusted folder too, and leaves a configured list of
+ * GPUs as it is.
  */
 
 import type * as vscode from "vscode";
@@ -12,6 +13,7 @@ interface Picks {
   cpu?: string;
   /** By language. */
   pickedGpus?: Record<string, string[]>;
+  profile?: string;
 }
 
 const KEY = "picks";
@@ -31,12 +33,20 @@ export async function pick(
   await save(context, { ...earlier, ...(setting === "cpu" ? { cpu: name } : { pickedGpus }) });
 }
 
+/** An empty path unloads the profile, even one that the editor's settings name. */
+export async function pickProfile(context: vscode.ExtensionContext, path: string): Promise<void> {
+  await save(context, { ...picks(context), profile: path });
+}
+
 /** A change of the setting itself is the user's later word. */
 export async function forgetPicks(
   context: vscode.ExtensionContext,
-  setting: Targets["setting"],
+  setting: Targets["setting"] | "profile",
 ): Promise<void> {
-  await save(context, { ...picks(context), [setting === "cpu" ? "cpu" : "pickedGpus"]: undefined });
+  await save(context, {
+    ...picks(context),
+    [setting === "gpu" ? "pickedGpus" : setting]: undefined,
+  });
 }
 
 async function save(context: vscode.ExtensionContext, changed: Picks): Promise<void> {

@@ -3,20 +3,27 @@
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 
+import { pickProfile } from "./picks";
 import { hottestRequest } from "./protocol";
-import { update } from "./settings";
+import type { Server } from "./server";
 
-export async function loadProfile(): Promise<void> {
+export async function loadProfile(context: vscode.ExtensionContext, server: Server): Promise<void> {
   const [file] =
     (await vscode.window.showOpenDialog({
       title: "Load a profile from perf, callgrind, Nsight Compute, rocprofv3 or GPGPU-Sim",
       defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
     })) ?? [];
-  if (file) await update("profile", file.fsPath);
+  if (!file) return;
+  await pickProfile(context, file.fsPath);
+  await server.applySettings();
 }
 
-export async function unloadProfile(): Promise<void> {
-  await update("profile", undefined);
+export async function unloadProfile(
+  context: vscode.ExtensionContext,
+  server: Server,
+): Promise<void> {
+  await pickProfile(context, "");
+  await server.applySettings();
 }
 
 export async function showHottestLines(

@@ -11,7 +11,7 @@ import {
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
 
-import { Headlines } from "./headlines";
+import { HintedLines } from "./hintedLines";
 import { forgetPicks, picks } from "./picks";
 import { type Status, statusNotification } from "./protocol";
 import { SECTION, otherSettings, programSettings, serverPath } from "./settings";
@@ -52,9 +52,9 @@ export class Server implements vscode.Disposable {
   private readonly received = new vscode.EventEmitter<Status>();
   /** Fires when a file's figures may have changed, or a compile for it starts or ends. */
   readonly onDidReceiveStatus = this.received.event;
-  readonly headlines = new Headlines();
+  readonly hintedLines = new HintedLines();
   readonly statuses = new Map<string, Status>();
-  private showsHints = true;
+  showsHints = true;
   private started: Promise<Client | undefined> | undefined;
   private launchedWith = "";
 
@@ -69,7 +69,7 @@ export class Server implements vscode.Disposable {
       }),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.statuses.delete(uri.toString())),
       vscode.workspace.onDidChangeConfiguration(async (change) => {
-        for (const setting of ["cpu", "gpu"] as const) {
+        for (const setting of ["cpu", "gpu", "profile"] as const) {
           if (change.affectsConfiguration(`${SECTION}.${setting}`))
             await forgetPicks(context, setting);
         }
@@ -83,10 +83,6 @@ export class Server implements vscode.Disposable {
   /** The client, when it is running and analyses this document. */
   async clientFor(document: vscode.TextDocument): Promise<LanguageClient | undefined> {
     return isAnalysed(document) ? this.started : undefined;
-  }
-
-  showsHintsIn(document: vscode.TextDocument): boolean {
-    return this.showsHints && isAnalysed(document);
   }
 
   async restart(): Promise<void> {
@@ -156,7 +152,7 @@ export class Server implements vscode.Disposable {
         },
         provideInlayHints: async (document, range, token, next) => {
           const hints = this.showsHints ? await next(document, range, token) : [];
-          if (hints) this.headlines.note(document, range, hints);
+          if (hints) this.hintedLines.note(document, range, hints);
           this.changed.fire();
           return hints;
         },

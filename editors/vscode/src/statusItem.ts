@@ -17,7 +17,12 @@ export function showStatusItem(context: vscode.ExtensionContext, server: Server)
       item.hide();
       return;
     }
-    const icon = (status.missingToolchain ?? status.wrongTool) ? "warning" : status.busy ? "sync~spin" : "chip";
+    const icon =
+      (status.missingToolchain ?? status.wrongTool)
+        ? "warning"
+        : status.busy
+          ? "sync~spin"
+          : "chip";
     item.text = `$(${icon}) ${first}${others.length > 0 ? ` +${others.length}` : ""}`;
     item.tooltip = `Kernel Lens shows figures for ${status.targets.join(", ")}. Click to switch.`;
     item.show();

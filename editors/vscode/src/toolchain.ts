@@ -21,7 +21,9 @@ export function offerToolSetting(context: vscode.ExtensionContext, server: Serve
     const key = wrongTool.setting.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
     // In a remote window, the paths of programs belong to the remote machine's settings.
     const page = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
-    await vscode.commands.executeCommand(`workbench.action.${page}`, { query: `@id:${SECTION}.${key}` });
+    await vscode.commands.executeCommand(`workbench.action.${page}`, {
+      query: `@id:${SECTION}.${key}`,
+    });
   });
   context.subscriptions.push(listener);
 }

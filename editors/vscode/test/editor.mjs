@@ -117,7 +117,9 @@ export class Editor {
   async expect(locator, pattern) {
     const deadline = Date.now() + PATIENCE_MS;
     for (;;) {
-      const text = (await locator.allTextContents()).join("\n").replaceAll("\u00a0", " ");
+      // A panel replaces its frame as it is drawn again.
+      const texts = await locator.allTextContents().catch((error) => [String(error)]);
+      const text = texts.join("\n").replaceAll("\u00a0", " ");
       if (pattern.test(text)) return;
       if (Date.now() > deadline) throw new Error(`wanted ${pattern} in ${JSON.stringify(text)}`);
       await sleep(100);

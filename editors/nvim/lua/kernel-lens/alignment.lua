@@ -24,22 +24,31 @@ local function hint_column(buffer)
   return math.min(4 * math.ceil((usual + 1) / 4), LAST_COLUMN)
 end
 
---- The server gives a kind only to the hints that sum up a kernel or a loop.
+--- For each row with a hint of ours, whether that sums up a kernel or a loop. The server gives a
+--- kind only to those.
 ---@param buffer integer
 ---@param first integer
 ---@param last integer
 ---@return table<integer, boolean>
-local function headline_rows(buffer, first, last)
+local function hinted_rows(buffer, first, last)
   local range =
     { start = { line = first, character = 0 }, ['end'] = { line = last, character = 0 } }
   local rows = {}
   for _, found in ipairs(vim.lsp.inlay_hint.get({ bufnr = buffer, range = range })) do
     local client = vim.lsp.get_client_by_id(found.client_id)
-    if found.inlay_hint.kind and client and client.name == 'kernel-lens' then
-      rows[found.inlay_hint.position.line] = true
+    if client and client.name == 'kernel-lens' then
+      rows[found.inlay_hint.position.line] = found.inlay_hint.kind ~= nil
     end
   end
   return rows
+end
+
+--- Neovim's default colour for hints is too dim to read figures in, most of all on a tinted line.
+local function brighten_window()
+  local is_default = vim.api.nvim_get_hl(0, { name = 'LspInlayHint' }).link == 'NonText'
+  if is_default and not vim.wo.winhighlight:find('LspInlayHint') then
+    vim.cmd('setlocal winhighlight+=LspInlayHint:Comment')
+  end
 end
 
 --- Makes room before the hints in and near the current window's view.
@@ -50,17 +59,18 @@ local function align_window()
   local first, last =
     math.max(window.topline - 1 - window.height, 0), window.botline + window.height
   vim.api.nvim_buf_clear_namespace(buffer, namespace, first, last)
-  local headlines = headline_rows(buffer, first, last)
+  local is_headline = hinted_rows(buffer, first, last)
   for offset, line in ipairs(vim.api.nvim_buf_get_lines(buffer, first, last, false)) do
+    local row = first + offset - 1
     local room = column - vim.fn.strdisplaywidth(line)
     -- A headline gets no room, so that it stands out from the column and stays in view.
-    if headlines[first + offset - 1] then
+    if is_headline[row] then
       local tint = { line_hl_group = 'KernelLensHeadline' }
-      vim.api.nvim_buf_set_extmark(buffer, namespace, first + offset - 1, 0, tint)
-    elseif room > 0 and line:find('%S') then
+      vim.api.nvim_buf_set_extmark(buffer, namespace, row, 0, tint)
+    elseif is_headline[row] == false and room > 0 then
       -- Of inline texts at one place, the one with the lowest priority comes first.
       local spacer = { virt_text = { { (' '):rep(room) } }, virt_text_pos = 'inline', priority = 0 }
-      vim.api.nvim_buf_set_extmark(buffer, namespace, first + offset - 1, #line, spacer)
+      vim.api.nvim_buf_set_extmark(buffer, namespace, row, #line, spacer)
     end
   end
 end
@@ -70,6 +80,7 @@ function M.update(buffer)
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
   if vim.lsp.inlay_hint.is_enabled({ bufnr = buffer }) then
     for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+      vim.api.nvim_win_call(window, brighten_window)
       vim.api.nvim_win_call(window, align_window)
     end
   end

@@ -1,5 +1,6 @@
 --- Switches Neovim's inlay hints on for our buffers, and keeps them fresh.
 local alignment = require('kernel-lens.alignment')
+local status = require('kernel-lens.status')
 
 local M = {}
 
@@ -9,7 +10,7 @@ local shown = true
 local function our_buffers()
   local client = require('kernel-lens.server').client()
   local buffers = client and vim.tbl_keys(client.attached_buffers) or {}
-  return vim.tbl_filter(require('kernel-lens.server').analyses, buffers)
+  return vim.tbl_filter(status.has_target, buffers)
 end
 
 --- Neovim draws a line's hints once for each version of the text, so figures that arrive later for
@@ -56,10 +57,13 @@ function M.setup(group, at_start)
   })
 end
 
+--- Neovim's switch is for every server's hints, so a buffer in which we have nothing is left alone.
 ---@param buffer integer
 function M.attach(buffer)
-  vim.lsp.inlay_hint.enable(shown, { bufnr = buffer })
-  alignment.update(buffer)
+  if status.has_target(buffer) then
+    vim.lsp.inlay_hint.enable(shown, { bufnr = buffer })
+    alignment.update(buffer)
+  end
 end
 
 function M.refresh()

@@ -17,7 +17,7 @@ function M.load(arguments)
   if path and vim.fn.filereadable(path) == 0 then
     vim.notify('Cannot read ' .. path, vim.log.levels.WARN)
   else
-    server.set('profile', path)
+    server.pick_profile(path)
   end
 end
 

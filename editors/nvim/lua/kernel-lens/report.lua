@@ -253,7 +253,12 @@ local function draw(lines)
   end
 end
 
----@param report { loop?: kernel_lens.LoopReport, kernels: kernel_lens.KernelReport[], profile?: kernel_lens.ProfileReport }
+---@class kernel_lens.Report
+---@field loop? kernel_lens.LoopReport
+---@field kernels kernel_lens.KernelReport[]
+---@field profile? kernel_lens.ProfileReport
+
+---@param report kernel_lens.Report
 function M.show(report)
   local lines = type(report.loop) == 'table' and loop_lines(report.loop) or {}
   for _, kernel in ipairs(report.kernels) do

@@ -15,8 +15,8 @@ M.HOW_TO_INSTALL = 'Run `cargo build --release` in its repository, or give setup
 ---@type kernel_lens.Options?
 local options
 
---- The targets that `:KernelLens target` has chosen, as the server takes them among the settings.
----@type { cpu?: string, pickedGpus?: table<string, string[]> }
+--- The targets and the profile that commands have chosen, as the server takes them among the settings.
+---@type { cpu?: string, pickedGpus?: table<string, string[]>, profile?: string }
 local picks = {}
 
 ---@return boolean
@@ -91,6 +91,13 @@ function M.pick_cpu(name)
   send_settings()
 end
 
+--- No path unloads the profile, even one that `setup` names.
+---@param path? string
+function M.pick_profile(path)
+  picks.profile = path or ''
+  send_settings()
+end
+
 --- For the files of one language, these go before the configured GPUs.
 ---@param language string
 ---@param names? string[]
@@ -113,16 +120,19 @@ local function configuration(binary, buffer)
     settings = section(),
     capabilities = { experimental = { kernelLens = true } },
     on_attach = function(_, attached)
-      if M.analyses(attached) then
-        hints.attach(attached)
-      end
+      hints.attach(attached)
     end,
     handlers = {
       ['kernelLens/status'] = function(_, received)
+        local source = vim.uri_to_bufnr(received.uri)
+        local had_target = status.has_target(source)
         status.receive(received)
+        if not had_target then
+          hints.attach(source)
+        end
         local client = M.client()
         if client then
-          follow.refresh(client, vim.uri_to_bufnr(received.uri))
+          follow.refresh(client, source)
         end
       end,
       ['kernelLens/tuning'] = tuning.receive,

@@ -17,6 +17,14 @@ function M.of(buffer)
   return vim.b[buffer].kernel_lens_status
 end
 
+--- Most Python files hold no kernel, and a header has figures only if it has an includer.
+---@param buffer integer
+---@return boolean
+function M.has_target(buffer)
+  local status = vim.api.nvim_buf_is_loaded(buffer) and M.of(buffer)
+  return status and #status.targets > 0 or false
+end
+
 --- Whether an open file includes this buffer's.
 ---@param buffer integer
 ---@return boolean

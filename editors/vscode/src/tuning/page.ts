@@ -46,16 +46,20 @@ function chart(rows: TuningRow[]): Html | string {
   return markup`<h2>The fastest ${shown.length}</h2><table class="bounds">${bars}</table>`;
 }
 
+/** A row's note stands below it, as in a last column it would be beyond a narrow panel's edge. */
 function table({ header, rows }: TuningView): Html | string {
   if (rows.length === 0) return "";
-  const kind = (column: number) => (header[column] === "notes" ? "note" : "figure");
-  const line = ({ cells, isBest }: TuningRow) =>
-    markup`<tr class="${isBest ? "limit" : ""}">
-      ${cells.map((cell, column) => markup`<td class="${kind(column)}">${cell}</td>`)}
-    </tr>`;
+  const figures = header.filter((name) => name !== "notes");
+  const line = ({ cells, isBest }: TuningRow) => {
+    const note = cells[figures.length];
+    return markup`<tr class="${isBest ? "limit" : ""}">
+      ${cells.slice(0, figures.length).map((cell) => markup`<td class="figure">${cell}</td>`)}
+    </tr>
+    ${note ? markup`<tr><td class="note below" colspan="${figures.length}">↳ ${note}</td></tr>` : ""}`;
+  };
   return markup`<h2>All rows</h2>
     <table class="rows">
-      <tr>${header.map((name) => markup`<th>${name}</th>`)}</tr>
+      <tr>${figures.map((name) => markup`<th>${name}</th>`)}</tr>
       ${rows.map(line)}
     </table>`;
 }
