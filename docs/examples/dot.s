@@ -1,0 +1,8 @@
+dot:
+.L3:
+    vmovupd (%rsi,%rax), %ymm1
+    vfmadd231pd (%rdx,%rax), %ymm1, %ymm0
+    addq $32, %rax
+    cmpq %rdi, %rax
+    jne .L3
+    ret
