@@ -50,7 +50,7 @@ export interface LoopReport {
 
 export interface Port {
   name: string;
-  kind: "vector" | "integer" | "load" | "store";
+  kind: "vector" | "integer" | "load" | "store" | "memory";
   total: number;
   busiest: boolean;
 }

@@ -7,7 +7,7 @@ use super::profiles::Profiler;
 use super::report::{Finding, Issue, Report};
 use super::snapshot::Snapshot;
 use super::watch::Watch;
-use super::{assembly, budgets, kernels, source_loops};
+use super::{amdgpu, assembly, budgets, kernels, source_loops};
 use crate::build::{Dependencies, Shown, Surroundings};
 use crate::project::Language;
 use crate::source::{Line, Text};
@@ -20,6 +20,7 @@ pub(crate) struct Analyzer {
     kernels: kernels::Analyzer,
     profiler: Profiler,
     source_loops: source_loops::Analyzer,
+    compiled_loops: amdgpu::CompiledLoops,
     last_text: Text,
 }
 
@@ -57,6 +58,7 @@ impl Analyzer {
                     .analyze_host(&host, surroundings, &mut report),
             );
         }
+        self.compiled_loops.add_to(&mut report, snapshot);
         for dependencies in self.dependencies(false) {
             report.includes.extend(dependencies.paths());
         }

@@ -1,7 +1,7 @@
 //! Figures held against the budgets in the settings.
 
 use super::wording::rounded;
-use super::{Budget, BudgetKind, Finding, GateIssue, Issue, Kernel, Loop, Report, Snapshot, Unit};
+use super::{Budget, BudgetKind, Finding, GateIssue, Issue, Kernel, Report, Snapshot, Unit};
 use crate::config::Budgets;
 use crate::source::Severity;
 
@@ -12,7 +12,9 @@ pub(super) fn findings(snapshot: &Snapshot, report: &Report) -> Vec<Finding> {
     }
     let budgets_of = |unit: &Unit| settings.budgets_at(unit.last_line.max(unit.first_line()));
     let on_kernels = (report.kernels()).flat_map(|kernel| on_kernel(kernel, budgets_of(&kernel)));
-    let on_loops = (report.loops()).filter_map(|found| on_loop(found, budgets_of(&found)));
+    let loops = report.loops().map(|it| it.unit);
+    let loops = loops.chain(report.gated_gpu_loops().map(|it| it.unit));
+    let on_loops = loops.filter_map(|found| on_loop(found, budgets_of(found)));
     on_kernels.chain(on_loops).collect()
 }
 
@@ -47,20 +49,20 @@ fn on_kernel(kernel: Kernel, budgets: &Budgets) -> impl Iterator<Item = Finding>
     })
 }
 
-fn on_loop(found: Loop, budgets: &Budgets) -> Option<Finding> {
+fn on_loop(found: &Unit, budgets: &Budgets) -> Option<Finding> {
     let budget = Budget {
         kind: BudgetKind::MaxCycles,
         limit: budgets.max_cycles?,
     };
-    let cycles = found.cycles();
+    let cycles = found.cycle_figure()?;
     match cycles.value {
         Some(value) => judge(
-            &found,
+            found,
             budget,
             rounded(value),
             cycles.certainty.is_lower_bound,
         ),
-        None => Some(unchecked(&found, budget, Severity::Error)),
+        None => Some(unchecked(found, budget, Severity::Error)),
     }
 }
 

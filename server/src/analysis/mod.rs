@@ -2,6 +2,7 @@
 //! report and starts no process; jobs run the tools, and their results feed the quick half again.
 
 pub(crate) mod advice;
+pub(crate) mod amdgpu;
 mod analyzer;
 pub(crate) mod assembly;
 pub(crate) mod baseline;

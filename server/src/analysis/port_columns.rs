@@ -17,6 +17,8 @@ pub(crate) enum PortKind {
     Integer,
     Load,
     Store,
+    /// A GPU's unit for both loads and stores.
+    Memory,
 }
 
 /// One port, or several of one family that each do the same.

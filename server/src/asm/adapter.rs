@@ -61,6 +61,18 @@ pub(crate) struct MarkerConvention {
     pub signature_texts: &'static [&'static str],
 }
 
+impl MarkerConvention {
+    /// An ISA without byte markers has this, which no code matches.
+    pub const NONE: MarkerConvention = MarkerConvention {
+        register: "",
+        other_width: "",
+        words_that_use_it: &[],
+        duty: RegisterDuty::Argument,
+        signature: &[],
+        signature_texts: &[],
+    };
+}
+
 /// What the calling convention uses a register for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RegisterDuty {

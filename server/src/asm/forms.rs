@@ -30,6 +30,10 @@ impl Forms {
         match isa {
             Isa::X86 => &X86,
             Isa::Aarch64 => &AARCH64,
+            Isa::Amdgpu => &Forms {
+                rows: "",
+                index: &[],
+            },
         }
     }
 

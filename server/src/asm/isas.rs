@@ -4,13 +4,14 @@ use super::adapter::Adapter;
 use super::flow::{Flow, never_returns};
 use super::instruction::{Instruction, Unknown};
 use super::syntax::Syntax;
-use super::{aarch64, x86};
+use super::{aarch64, amdgpu, x86};
 use crate::config::Isa;
 
 pub(crate) fn adapter_of(isa: Isa) -> &'static Adapter {
     match isa {
         Isa::X86 => &x86::ADAPTER,
         Isa::Aarch64 => &aarch64::ADAPTER,
+        Isa::Amdgpu => &amdgpu::ADAPTER,
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod aarch64;
 pub(crate) mod adapter;
+pub(crate) mod amdgpu;
 pub(crate) mod expression;
 pub(crate) mod flow;
 pub(crate) mod forms;

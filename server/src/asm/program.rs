@@ -32,6 +32,8 @@ pub(crate) struct Program {
     /// The label that starts each function, in the order of the source.
     pub functions: IndexVec<FunctionId, LabelId>,
     pub markers: Vec<ByteMarker>,
+    /// They are in the order of the source. Only code for a GPU has any.
+    pub attributes: Vec<Attribute>,
     pub frames: IndexVec<FrameId, Frame>,
     pub source_map: SourceMap,
     /// The files that were included, or looked for.
@@ -123,6 +125,15 @@ pub(crate) struct ByteMarker {
     pub overwrites_register: bool,
 }
 
+/// A directive that states a fact about a kernel or its GPU, such as `.amdhsa_next_free_vgpr 32`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Attribute {
+    pub name: Box<str>,
+    pub operand: Box<str>,
+    /// The operand's value where it stands, if it has one.
+    pub value: Option<i64>,
+}
+
 impl StatementId {
     pub fn previous(self) -> Option<StatementId> {
         self.index().checked_sub(1).map(StatementId::new)
@@ -144,6 +155,7 @@ impl Program {
             jump_tables: IndexVec::new(),
             functions: IndexVec::new(),
             markers: Vec::new(),
+            attributes: Vec::new(),
             frames: IndexVec::new(),
             source_map: SourceMap::default(),
             includes: Vec::new(),

@@ -10,12 +10,14 @@ pub(crate) enum Syntax {
     Nasm,
     /// GNU and Apple spellings alike.
     Aarch64,
+    Amdgpu,
 }
 
 impl Syntax {
     pub fn isa(self) -> Isa {
         match self {
             Syntax::Aarch64 => Isa::Aarch64,
+            Syntax::Amdgpu => Isa::Amdgpu,
             Syntax::Att | Syntax::Intel | Syntax::Nasm => Isa::X86,
         }
     }

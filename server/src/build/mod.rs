@@ -28,6 +28,7 @@ mod tests;
 
 pub(crate) use alignment::Alignment;
 pub(crate) use amdgcn::comgr;
+pub(crate) use amdgcn::{Metadata, compiler_of_assembly};
 pub(crate) use backend::{Backend, Build};
 pub(crate) use choice::backend;
 pub(crate) use host_code::compile_kernels;

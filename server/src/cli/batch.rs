@@ -121,6 +121,8 @@ impl Batch<'_> {
         ensure!(
             wanted.is_empty()
                 || Status::of(&report.findings) != Status::Done
+                || (report.gpu_code())
+                    .is_some_and(|code| wanted.iter().any(|it| !code.by_line(it).is_empty()))
                 || lines.any(|line| wanted.iter().any(|range| range.contains(&line))),
             "--lines selects no assembly instruction in {}",
             path.display()

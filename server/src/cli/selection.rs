@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::output::FileReport;
-use crate::analysis::{Finding, FunctionFilter, Issue, Loop, Report, Unit, UnitKind};
+use crate::analysis::{Finding, FunctionFilter, Issue, Report, Unit, UnitKind};
 use crate::cpu::Cycles;
 
 #[derive(Args)]
@@ -49,7 +49,9 @@ impl<'a> Selector<'a> {
             file.reports
                 .iter_mut()
                 .for_each(|it| keep_functions(it, filter));
-            self.has_match |= file.kernels().next().is_some() || !file.loops().is_empty();
+            self.has_match |= file.kernels().next().is_some()
+                || !file.loops().is_empty()
+                || file.gpu_loops().next().is_some();
         }
         let Some(top) = self.selection.top else {
             return Some(file);
@@ -90,11 +92,11 @@ impl<'a> Selector<'a> {
 /// A loop's share of the profile ranks it, and its cycles do where shares are equal or there are none.
 type Cost = (f64, Cycles);
 
-fn cost_of(found: Loop) -> Cost {
-    (
-        found.share.unwrap_or(0.0),
-        found.if_known(found.cost.cycles).unwrap_or(0.0),
-    )
+fn cost_of(unit: &Unit) -> Option<Cost> {
+    Some((
+        unit.share.unwrap_or(0.0),
+        unit.cycle_figure()?.value.unwrap_or(0.0),
+    ))
 }
 
 fn higher_first(one: &Cost, other: &Cost) -> Ordering {
@@ -103,8 +105,8 @@ fn higher_first(one: &Cost, other: &Cost) -> Ordering {
 
 /// Where several cores are compared, the first one ranks the loops.
 fn costs(file: &FileReport) -> Vec<Cost> {
-    let loops = file.reports.first().into_iter().flat_map(Report::loops);
-    loops.map(cost_of).collect()
+    let loops = file.reports.first().into_iter().flat_map(|it| &it.units);
+    loops.filter_map(cost_of).collect()
 }
 
 fn keep_costliest(file: &mut FileReport, count: usize) {
@@ -115,7 +117,7 @@ fn keep_costliest(file: &mut FileReport, count: usize) {
     for report in &mut file.reports {
         let loops: Vec<Unit> = report
             .units
-            .extract_if(.., |it| it.cycles.is_some())
+            .extract_if(.., |it| it.cycle_figure().is_some())
             .collect();
         report
             .units
@@ -128,7 +130,8 @@ fn keep_functions(report: &mut Report, filter: &FunctionFilter) {
     report.units.retain(|unit| {
         let own_name = Some(&unit.name).filter(|_| unit.kind == UnitKind::Kernel);
         let mut names = unit.function.iter().chain(own_name).chain([&unit.symbol]);
-        names.any(|name| !name.is_empty() && filter.matches_symbol(name))
+        // A kernel's lines are found through the code of its file.
+        unit.gpu_code.is_some() || names.any(|name| !name.is_empty() && filter.matches_symbol(name))
     });
     drop_findings_of_others(report);
 }

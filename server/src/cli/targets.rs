@@ -34,6 +34,7 @@ fn isa_name(core: &Known) -> &'static str {
     match core.isa {
         Isa::X86 => "x86-64",
         Isa::Aarch64 => "aarch64",
+        Isa::Amdgpu => "amdgpu",
     }
 }
 

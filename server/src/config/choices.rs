@@ -5,6 +5,8 @@
 pub(crate) enum Isa {
     X86,
     Aarch64,
+    /// AMD's GPUs, from GCN to RDNA.
+    Amdgpu,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +56,7 @@ impl Isa {
         match self {
             Isa::X86 => "x86_64",
             Isa::Aarch64 => "aarch64",
+            Isa::Amdgpu => "amdgcn",
         }
     }
 
@@ -61,6 +64,7 @@ impl Isa {
         match name {
             "x86" => Some(Isa::X86),
             "aarch64" => Some(Isa::Aarch64),
+            "amdgpu" => Some(Isa::Amdgpu),
             _ => None,
         }
     }

@@ -97,8 +97,11 @@ declare_settings! {
             "Bytes of `__local` arguments or dynamic shared memory: one number, or a number for each \
              kernel's name, with `*` for the rest. Unset: such a kernel's occupancy is an upper \
              bound.";
+        report memory_latency: u32 = 320, "memory-latency",
+            Kind::Whole(1..=100_000, |s, cycles| s.memory_latency = cycles),
+            "Cycles that an access to vector memory is assumed to take, in loops on AMD GPUs.";
         tool isa: Option<Isa> = None, "isa",
-            Kind::Choice(&["auto", "x86", "aarch64"], |s, name| s.isa = Isa::named(name)),
+            Kind::Choice(&["auto", "x86", "aarch64", "amdgpu"], |s, name| s.isa = Isa::named(name)),
             "The instruction set of assembly, where it is not detected rightly.";
         tool dialect: Option<Dialect> = None, "dialect",
             Kind::Choice(

@@ -74,7 +74,7 @@ pub(crate) fn find(name: &str) -> Result<Arc<Core>, String> {
 /// This machine's core if it runs the ISA, else a current server core.
 pub(crate) fn default_for(isa: Isa) -> Arc<Core> {
     let fallback = match isa {
-        Isa::X86 => "sapphirerapids",
+        Isa::X86 | Isa::Amdgpu => "sapphirerapids",
         Isa::Aarch64 => "neoverse-v2",
     };
     let index = host::core().filter(|&index| machine::gives_defaults() && KNOWN[index].isa == isa);

@@ -66,7 +66,7 @@ fn cost_a_loop(cpu: &str, model_file: &str) -> Vec<String> {
     let model = Model::new(&catalog::known()[catalog::position(cpu).unwrap()], &files);
     let (body, syntax) = match model.isa {
         Isa::X86 => (X86_LOOP, Syntax::Intel),
-        Isa::Aarch64 => (ARM_LOOP, Syntax::Aarch64),
+        _ => (ARM_LOOP, Syntax::Aarch64),
     };
     let cost = |text| model.cost(&asm::parse(text, syntax).unwrap()).unwrap();
     let costs: Vec<_> = body.split("; ").map(cost).collect();

@@ -94,6 +94,56 @@ pub(crate) fn generation(processor: &str) -> Option<u32> {
     }
 }
 
+/// The lanes in a wave. Only RDNA has a choice, and it takes 32 unless told otherwise.
+pub(crate) fn wave_size(target: &str, chosen: Option<u32>) -> u32 {
+    match generation(processor(target)) {
+        Some(10..) => chosen.unwrap_or(32),
+        _ => 64,
+    }
+}
+
+/// The VGPRs that a wave takes for so many VGPRs and AGPRs. Only gfx908 has a file for each kind.
+pub(crate) fn with_agprs(target: &str, vgprs: u32, agprs: u32) -> u32 {
+    match agprs == 0 || processor(target) == "gfx908" {
+        true => vgprs.max(agprs),
+        false => vgprs.next_multiple_of(4) + agprs,
+    }
+}
+
+/// The pairs of special registers that a wave may keep after its numbered SGPRs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ReservedSgprs {
+    pub vcc: bool,
+    pub flat_scratch: bool,
+    pub xnack_mask: bool,
+}
+
+impl ReservedSgprs {
+    /// A GPU that can replay an access after a page fault keeps a mask, unless its target says no.
+    pub fn of(target: &str, vcc: bool, flat_scratch: bool) -> ReservedSgprs {
+        let processor = processor(target);
+        let can_replay =
+            generation(processor) == Some(9) || matches!(processor, "gfx801" | "gfx810");
+        ReservedSgprs {
+            vcc,
+            flat_scratch,
+            xnack_mask: can_replay && !target.contains("xnack-"),
+        }
+    }
+
+    /// The pairs lie in a fixed order, so that a later one takes the room of those before it too.
+    pub fn count(self, target: &str) -> u32 {
+        let processor = processor(target);
+        let always_has_scratch = matches!(processor, "gfx942" | "gfx950" | "gfx9-4-generic");
+        match generation(processor) {
+            Some(..8) if self.flat_scratch => 4,
+            Some(8 | 9) if self.flat_scratch || always_has_scratch => 6,
+            Some(8 | 9) if self.xnack_mask => 4,
+            _ => 2 * u32::from(self.vcc),
+        }
+    }
+}
+
 impl ComputeUnit {
     /// `paired` is RDNA's work-group-processor mode.
     pub fn of(target: &str, wave_size: u32, paired: bool) -> Option<ComputeUnit> {

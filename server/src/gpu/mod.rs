@@ -8,6 +8,7 @@ pub(crate) mod nvidia;
 mod occupancy;
 mod output;
 mod target;
+pub(crate) mod timing;
 mod usage;
 
 pub(crate) use budget::RegisterBudget;

@@ -1,5 +1,6 @@
 //! A report as hints, hovers, actions and symbols: plain data, with no protocol type.
 
+mod amdgpu;
 mod assembly;
 mod items;
 pub(crate) mod kernels;
@@ -34,6 +35,7 @@ pub(crate) fn hints(
         None => assembly::hints(report, &snapshot.settings.hints, lines),
     });
     hints.retain(|hint| lines.contains(&hint.line));
+    amdgpu::add_hints(&mut hints, report, &snapshot.settings.hints, lines);
     profile::add_to_hints(report, lines, &mut hints);
     hints
 }
@@ -44,6 +46,7 @@ pub(crate) fn hover(snapshot: &Snapshot, report: &Report, position: Position) ->
         Some(_) => source_loops::hover(snapshot, report, position.line),
         None => assembly::hover(report, &snapshot.text, position.line),
     });
+    let hover = amdgpu::with_hover(hover, report, &snapshot.text, position.line);
     profile::add_to_hover(report, &snapshot.text, position.line, hover)
 }
 

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::assembly::{PortTable, Room, loop_summary};
-use super::kernels;
 use super::profile::{self, ProfilePanel};
-use crate::analysis::wording::{loops, spills};
+use super::{amdgpu, kernels};
+use crate::analysis::wording::{self, loops, spills};
 use crate::analysis::{Kernel, Report, Snapshot};
 use crate::source::Line;
 
@@ -66,7 +66,7 @@ pub(crate) fn panel(snapshot: &Snapshot, report: &Report, line: Line) -> Panel {
     let kernels = report.kernels().filter(is_nearest);
     Panel {
         profile: profile::panel(snapshot, report),
-        nearest_loop: loop_panel(report, line),
+        nearest_loop: loop_panel(report, line).or_else(|| gpu_loop_panel(report, line)),
         kernels: kernels.map(kernel_panel).collect(),
     }
 }
@@ -88,6 +88,28 @@ fn loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
         lead: loops::verdict(nearest),
         notes,
         table: PortTable::of(nearest, ROOM),
+    })
+}
+
+/// Outside its loops, a kernel has the panel to itself.
+fn gpu_loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
+    let around = report.gpu_loops().filter(|it| it.holds_line(line));
+    let innermost = around.min_by_key(|it| it.last_line.lines_below(it.first_line()))?;
+    let found = amdgpu::loops_at(report, innermost.first_line())[0];
+    let lead = wording::amdgpu::verdict(found);
+    let doubts = found.doubts.iter().map(wording::doubt);
+    let notes = lead.clone().into_iter().chain(doubts);
+    Some(LoopPanel {
+        title: format!(
+            "{} on {}",
+            wording::amdgpu::title(found, str::to_owned),
+            found.target
+        ),
+        summary: amdgpu::loop_summary(found),
+        bounds: amdgpu::bounds(found),
+        notes: notes.chain(wording::amdgpu::assumptions(found)).collect(),
+        lead,
+        table: amdgpu::unit_table(found, ROOM),
     })
 }
 

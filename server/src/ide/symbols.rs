@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::assembly::loop_summary;
-use super::kernels;
+use super::{amdgpu, kernels};
 use crate::analysis::wording::{loops, names};
-use crate::analysis::{Kernel, Loop, Report, Snapshot, Unit, UnitKind};
+use crate::analysis::{GpuLoop, Kernel, Loop, Report, Snapshot, Unit, UnitKind};
 use crate::source::{Range, Text};
 
 pub(crate) struct Symbol {
@@ -43,9 +43,20 @@ pub(crate) fn symbols(snapshot: &Snapshot, report: &Report) -> Vec<Symbol> {
     let mut symbols: Vec<Symbol> = holders.iter().map(of_holder).collect();
     // Loops find their function by name, as a macro can put several functions on one line.
     let places: FxHashMap<&String, usize> = holders.iter().map(|it| &it.name).zip(0..).collect();
+    let of_gpu_loop = |found: GpuLoop| {
+        let name = found.label().filter(|_| !found.is_compiled());
+        Symbol {
+            figures: Some(amdgpu::loop_summary(found)),
+            ..Symbol::spanning(text, found.unit, name.unwrap_or("loop"), SymbolKind::Loop)
+        }
+    };
+    let gpu_loops = report
+        .gpu_loops()
+        .filter(|it| report.targets.first() == Some(&it.target));
     // The outline of C, C++, Rust and Fortran is that of their own language servers.
-    for found in report.loops().filter(|it| it.source().is_none()) {
-        let symbol = of_loop(found);
+    let loops = report.loops().filter(|it| it.source().is_none());
+    let loops = loops.map(|it| (it.unit, of_loop(it)));
+    for (found, symbol) in loops.chain(gpu_loops.map(|it| (it.unit, of_gpu_loop(it)))) {
         let place = found.function.as_ref().and_then(|name| places.get(name));
         match place.map(|&place| &mut symbols[place]) {
             Some(function) if function.holds(&symbol) => function.children.push(symbol),

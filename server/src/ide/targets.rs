@@ -28,6 +28,10 @@ struct Choice {
 pub(crate) fn targets(snapshot: &Snapshot, report: &Report) -> Targets {
     let project = Layers::default().resolve(&snapshot.path, &snapshot.text);
     let (setting, choices, pinned) = match snapshot.language {
+        // HIP has the same GPUs.
+        Language::Assembly if report.gpu_code().is_some() => {
+            ("gpu", gpus(Language::Hip), !project.settings.gpu.is_empty())
+        }
         Language::Assembly | Language::Native(_) => {
             ("cpu", cores(report), project.settings.cpu.is_some())
         }

@@ -28,6 +28,7 @@ pub(crate) fn facts_of_generated_header(format: Format) -> &'static [&'static st
         Isa::X86 if format.is_32_bit => &["ARCH_X86", "OS_LINUX"],
         Isa::X86 => &["ARCH_X86_64", "OS_LINUX"],
         Isa::Aarch64 => &["ARCH_AARCH64", "ARCH_ARM64", "OS_LINUX"],
+        Isa::Amdgpu => &[],
     }
 }
 

@@ -77,7 +77,9 @@ impl Language {
     /// The language that an extension stands for.
     pub fn of_path(path: &Path) -> Option<Language> {
         Some(match extension(path).as_str() {
-            "s" | "asm" | "nasm" | "sx" | "cod" | "objdump" | "dis" => Language::Assembly,
+            "s" | "asm" | "nasm" | "sx" | "cod" | "objdump" | "dis" | "amdgcn" => {
+                Language::Assembly
+            }
             "cl" | "ocl" | "opencl" | "clcpp" => Language::OpenCl,
             "cu" => Language::Cuda,
             "hip" => Language::Hip,

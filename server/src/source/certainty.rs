@@ -21,6 +21,10 @@ pub(crate) enum Doubt {
     GuessedTiming,
     /// A macro, a condition or some data could not be evaluated, so instructions may be missing.
     UnevaluatedSource,
+    /// Too few waves hide the latency of a GPU's loop, so its cycles rest on assumed latencies.
+    AssumedLatency,
+    /// Nothing names the GPU that some assembly is for.
+    GuessedGpu,
     /// The kernel calls `printf`, which the runtime links in later.
     Printf,
     /// The kernel calls through a pointer, or its stack grows at run time.
@@ -37,6 +41,10 @@ pub(crate) enum Doubt {
     BestGroupSize,
     /// The kernel is given more local memory at launch, and the settings do not say how much.
     UnknownDynamicLds,
+    /// The kernel uses LDS, and its assembly does not say how much.
+    UndeclaredLds,
+    /// The registers are counted in the kernel's own code, which calls other code.
+    UncountedCallees,
     /// The function of this name calls itself.
     Recursion(String),
     NoDeviceLibraries,
@@ -123,13 +131,18 @@ impl Doubt {
             Doubt::BorrowedModel { .. } => "borrowed-model",
             Doubt::GuessedTiming
             | Doubt::UnevaluatedSource
+            | Doubt::AssumedLatency
+            | Doubt::GuessedGpu
             | Doubt::Printf
             | Doubt::IndirectCall
             | Doubt::StandInForNvcc
             | Doubt::MissingHeader(_)
             | Doubt::AssumedGroupSize(_)
             | Doubt::OtherCompiler => "estimate",
-            Doubt::BestGroupSize | Doubt::UnknownDynamicLds => "upper-bound",
+            Doubt::BestGroupSize
+            | Doubt::UnknownDynamicLds
+            | Doubt::UndeclaredLds
+            | Doubt::UncountedCallees => "upper-bound",
             Doubt::Recursion(_) => "recursion",
             Doubt::NoDeviceLibraries | Doubt::NoImages | Doubt::Unresolved(_) => "unresolved-call",
         }
@@ -172,7 +185,13 @@ impl Certainty {
                     certainty.is_lower_bound |= quantity == Quantity::LocalMemory;
                     certainty.is_upper_bound |= quantity == Quantity::Occupancy;
                 }
-                Doubt::BestGroupSize => certainty.is_upper_bound |= quantity == Quantity::Occupancy,
+                Doubt::UncountedCallees => {
+                    certainty.is_lower_bound |= quantity == Quantity::Registers;
+                    certainty.is_upper_bound |= quantity == Quantity::Occupancy;
+                }
+                Doubt::BestGroupSize | Doubt::UndeclaredLds => {
+                    certainty.is_upper_bound |= quantity == Quantity::Occupancy
+                }
                 Doubt::AssumedGroupSize(_) => {
                     certainty.is_estimate |= quantity == Quantity::Occupancy
                 }

@@ -1,6 +1,7 @@
 //! GPU kernels on the real compilers. Figures differ by compiler, so tests compare with the one
 //! in use, or with figures that the source fixes.
 
+mod amdgpu;
 mod cases;
 mod comgr;
 mod driver;

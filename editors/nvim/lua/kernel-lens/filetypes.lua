@@ -23,6 +23,7 @@ local extensions = {
   hip = 'cuda',
   ptx = 'ptx',
   sx = 'asm',
+  amdgcn = 'asm',
   cod = 'masm',
   dis = 'objdump',
 }

@@ -9,6 +9,7 @@ mod limit;
 mod line_cost;
 pub(crate) mod markers;
 
+mod problems;
 mod regions;
 #[cfg(test)]
 mod tests;
@@ -25,9 +26,14 @@ pub(super) use code::lead_in_costs;
 pub(crate) use code::{BodyLine, Costed, CostedCode, Placed};
 pub(crate) use limit::{Peak, PortWork};
 pub(crate) use line_cost::LineCost;
+pub(super) use problems::add_reader_problems;
+pub(super) use regions::regions_of;
+pub(super) use tools::Tools;
+pub(super) use units::{assumed_path, doubts_on_code};
+pub(super) use unknown::MAX_WARNINGS as MAX_UNKNOWN_WARNINGS;
 pub(super) use warnings::of_loop as loop_warning;
 
-use super::{AssemblyIssue, Finding, Issue, Job, Report, Snapshot};
+use super::{AssemblyIssue, Finding, Issue, Job, Report, Snapshot, amdgpu};
 use crate::asm::Isa;
 use crate::asm::limits::Limit;
 use crate::asm::problem::ProblemKind;
@@ -42,9 +48,7 @@ use costs::Costs;
 use tools::Progress;
 use units::UnitBuilder;
 
-/// Of the reader's own diagnostics, a file shows this many.
-const MAX_READER_DIAGNOSTICS: usize = 100;
-/// And this many of the bad lines in the user's model files.
+/// A file shows this many of the bad lines in the user's model files.
 const MAX_MODEL_PROBLEMS: usize = 8;
 
 #[derive(Default)]
@@ -93,6 +97,16 @@ impl Analyzer {
             }
         };
         report.includes.clone_from(&own.includes);
+        if source.format.isa() == Isa::Amdgpu {
+            return amdgpu::analyze(
+                &mut self.tools,
+                snapshot,
+                surroundings,
+                &source,
+                own,
+                report,
+            );
+        }
         let Progress {
             program,
             format,
@@ -147,15 +161,7 @@ fn read(mut source: Source) -> Result<(Source, Program), Foreign> {
 }
 
 fn add_findings(code: &CostedCode, text: &Text, findings: &mut Vec<Finding>) {
-    // Where a tool has spoken of a line, our own word on the same fault adds nothing.
-    let from_tools = findings.len();
-    for problem in code.program.problems.iter().take(MAX_READER_DIAGNOSTICS) {
-        let finding = Finding::from(problem.clone());
-        let repeats = |it: &Finding| (it.range, it.code()) == (finding.range, finding.code());
-        if !findings[..from_tools].iter().any(repeats) {
-            findings.push(finding);
-        }
-    }
+    add_reader_problems(&code.program, findings);
     findings.extend(unknown::findings(code));
     let model_problems = code.core.problems.iter().take(MAX_MODEL_PROBLEMS);
     findings.extend(model_problems.map(|problem| {

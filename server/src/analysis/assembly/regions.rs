@@ -70,6 +70,23 @@ impl Marked {
     }
 }
 
+/// The name and the statements of each region that markers or `lines` choose.
+pub(in crate::analysis) fn regions_of(
+    program: &Program,
+    text: &Text,
+    lines: &[RangeInclusive<Line>],
+) -> impl Iterator<Item = (String, Vec<StatementId>)> {
+    let chosen = (!lines.is_empty()).then(|| (String::new(), statements_on_lines(program, lines)));
+    let marked = marked(program, text)
+        .into_iter()
+        .map(|it| (it.statements(program), it.name));
+    let all = marked
+        .map(|(body, name)| (name, body))
+        .chain(chosen)
+        .filter(|(_, body)| !body.is_empty());
+    all.map(|(name, body)| (name, body.into_iter().map(StatementId::new).collect()))
+}
+
 pub(super) fn statements_on_lines(program: &Program, lines: &[RangeInclusive<Line>]) -> Vec<usize> {
     let is_chosen = |&index: &usize| {
         let line = program.statements[index].origin.range.start.line;

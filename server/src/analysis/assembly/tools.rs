@@ -24,7 +24,7 @@ pub(in crate::analysis) struct Tools {
 }
 
 /// The program to put figures on, and the jobs that are still wanted.
-pub(super) struct Progress {
+pub(in crate::analysis) struct Progress {
     pub program: Arc<Program>,
     pub format: Format,
     setup: Setup,
@@ -38,7 +38,7 @@ impl Tools {
     }
 
     /// Takes what the reader made of the text by itself, and adds the tools' findings to the report.
-    pub(super) fn progress(
+    pub(in crate::analysis) fn progress(
         &mut self,
         snapshot: &Snapshot,
         surroundings: &Arc<Surroundings>,

@@ -120,27 +120,21 @@ impl UnitBuilder<'_> {
         path: Option<AssumedPath>,
     ) -> Unit {
         let program = &*self.code.program;
-        let statements = || body.iter().map(|&index| &program.statements[index]);
         let CostedLoop {
             cost,
             advice,
             unknown_instructions: unknown,
         } = self.costs.of_loop(lead_in, &body);
-        let is_rough = program.is_rough() || statements().any(|it| it.doubtful);
-        let doubts = [
-            (unknown > 0).then_some(Doubt::UnknownInstructions(unknown)),
-            (statements().any(|it| it.flow == Flow::Call)).then_some(Doubt::Call),
-            path.map(Doubt::Branches),
-            self.code.borrowed_model(),
-            cost.estimated.then_some(Doubt::GuessedTiming),
-            is_rough.then_some(Doubt::UnevaluatedSource),
-        ];
+        let mut doubts = doubts_on_code(program, body.iter().copied(), unknown, path);
+        doubts.extend(self.code.borrowed_model());
+        doubts.extend(cost.estimated.then_some(Doubt::GuessedTiming));
+        doubts.sort();
         let (first, last) = extent(&body);
         let line = |index: usize| program.statements[index].origin.range.start.line;
         let function = program.function_of(StatementId::new(first));
         Unit {
             function: function.map(|it| program.label_name(program.functions[it]).into()),
-            doubts: doubts.into_iter().flatten().collect(),
+            doubts,
             cycles: Some(LoopCycles {
                 code: self.code.clone(),
                 body,
@@ -158,7 +152,25 @@ fn extent(body: &[usize]) -> (usize, usize) {
     (body[0], body[body.len() - 1])
 }
 
-fn assumed_path(program: &Program, cycle: &Cycle) -> AssumedPath {
+/// The doubts that follow from the code alone, whatever it runs on.
+pub(in crate::analysis) fn doubts_on_code(
+    program: &Program,
+    body: impl Iterator<Item = usize> + Clone,
+    unknown: u32,
+    path: Option<AssumedPath>,
+) -> Vec<Doubt> {
+    let mut statements = body.map(|index| &program.statements[index]);
+    let is_rough = program.is_rough() || statements.clone().any(|it| it.doubtful);
+    let doubts = [
+        (unknown > 0).then_some(Doubt::UnknownInstructions(unknown)),
+        (statements.any(|it| it.flow == Flow::Call)).then_some(Doubt::Call),
+        path.map(Doubt::Branches),
+        is_rough.then_some(Doubt::UnevaluatedSource),
+    ];
+    doubts.into_iter().flatten().collect()
+}
+
+pub(in crate::analysis) fn assumed_path(program: &Program, cycle: &Cycle) -> AssumedPath {
     let turns = cycle.forks.iter().map(|fork| {
         let statement = program.statement(fork.statement);
         let turn = match (statement.flow, fork.taken) {

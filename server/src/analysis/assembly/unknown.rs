@@ -5,7 +5,7 @@ use crate::analysis::{AssemblyIssue, Finding, Issue};
 use crate::asm::reader::LEFT_OUT;
 
 /// A file for a wider core would otherwise have a warning on every line.
-const MAX_WARNINGS: usize = 100;
+pub(in crate::analysis) const MAX_WARNINGS: usize = 100;
 
 /// Most of a text is no instruction of the ISA that it was taken for.
 pub(super) fn is_mostly_unrecognised(code: &CostedCode) -> bool {

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
 use crate::analysis::wording::rounded;
-use crate::analysis::{Kernel, Loop, Report, Unit};
+use crate::analysis::{GpuLoop, Kernel, Loop, Report, Unit};
 use crate::asm::forms::Forms;
+use crate::asm::text::split_word;
 
 const VERSION: u64 = 1;
 
@@ -70,7 +71,9 @@ impl Entry {
     /// An entry for each kernel and loop of a report.
     pub fn all_of(report: &Report) -> impl Iterator<Item = (Entry, &Unit)> {
         let kernels = (report.kernels()).map(|kernel| (Entry::of_kernel(kernel), kernel.unit));
-        kernels.chain((report.loops()).map(|found| (Entry::of_loop(found), found.unit)))
+        let loops = (report.loops()).map(|found| (Entry::of_loop(found), found.unit));
+        let gpu_loops = (report.gated_gpu_loops()).map(|it| (Entry::of_gpu_loop(it), it.unit));
+        kernels.chain(loops).chain(gpu_loops)
     }
 
     /// All that it says of the code, whatever made it.
@@ -120,21 +123,37 @@ impl Entry {
     }
 
     fn of_loop(found: Loop) -> Entry {
-        let cycles = Number::from_f64(rounded(found.cost.cycles));
-        let cycles = cycles.map(|cycles| ("cycles".into(), cycles));
-        let unknown = (
-            "unknown_instructions".into(),
-            found.unknown_instructions().into(),
-        );
         let forms = Forms::of(found.code.core.isa);
         let costs = (0..found.body.len()).flat_map(|place| &found.instruction(place).costed.cost);
         let mnemonics = costs.map(|cost| forms.row(cost.instruction.form).parts().0);
+        Entry::of_cycles(
+            &found,
+            found.cost.cycles,
+            found.unknown_instructions(),
+            summary(mnemonics),
+        )
+    }
+
+    fn of_gpu_loop(found: GpuLoop) -> Entry {
+        let mnemonic = |&id| split_word(found.code.program().statement_text(id)).0;
+        let cycles = found.cycles().value.unwrap_or(0.0);
+        Entry::of_cycles(
+            &found,
+            cycles,
+            found.unknown_instructions(),
+            summary(found.body.iter().map(mnemonic)),
+        )
+    }
+
+    fn of_cycles(unit: &Unit, cycles: f64, unknown: u32, signature: String) -> Entry {
+        let cycles = Number::from_f64(rounded(cycles)).map(|cycles| ("cycles".into(), cycles));
+        let unknown = ("unknown_instructions".into(), unknown.into());
         Entry {
-            name: found.function.clone().unwrap_or_default(),
-            label: found.label().map(String::from),
-            signature: summary(mnemonics),
+            name: unit.function.clone().unwrap_or_default(),
+            label: unit.label().map(String::from),
+            signature,
             figures: cycles.into_iter().chain([unknown]).collect(),
-            ..Entry::of_unit(&found)
+            ..Entry::of_unit(unit)
         }
     }
 }

@@ -3,21 +3,30 @@
 use super::placement::Placed;
 use crate::config::Settings;
 use crate::gpu::{CompiledKernel, Doubt, GroupSize, Machine, Occupancy, base_name};
+use crate::project::Launch;
 
 /// The kernel with the work-group size and the local memory that it is given at launch. The file's
 /// own launches tell those, or else the settings.
 pub(super) fn at_launch(placed: &Placed, settings: &Settings) -> CompiledKernel {
-    let mut kernel = placed.kernel.clone();
+    launched(placed.kernel.clone(), &placed.name, placed.launch, settings)
+}
+
+pub(in crate::analysis) fn launched(
+    mut kernel: CompiledKernel,
+    name: &str,
+    launch: Launch,
+    settings: &Settings,
+) -> CompiledKernel {
     if kernel.doubts.iter().any(Doubt::withholds) {
         return kernel;
     }
-    let mut names = [&placed.name, base_name(&placed.name), "*"].into_iter();
+    let mut names = [name, base_name(name), "*"].into_iter();
     let set_bytes = names
         .find_map(|name| settings.local_bytes.get(name))
         .copied();
     let more_bytes = match kernel.dynamic_lds {
         true => set_bytes
-            .or(placed.launch.shared_bytes)
+            .or(launch.shared_bytes)
             .filter(|_| kernel.model.is_some()),
         false => Some(0),
     };
@@ -34,7 +43,7 @@ pub(super) fn at_launch(placed: &Placed, settings: &Settings) -> CompiledKernel 
             .max_work_group_size
             .is_none_or(|most| *size <= most)
     };
-    let launched = placed.launch.threads.filter(fits);
+    let launched = launch.threads.filter(fits);
     let size = match kernel.group_size {
         GroupSize::Required(size) => Some(size),
         GroupSize::AtMost(most) => launched.or(Some(most)),

@@ -14,4 +14,6 @@ mod warnings;
 
 pub(super) use analyzer::Analyzer;
 pub(crate) use compiled::Compiled;
+pub(super) use launch::launched;
 pub(crate) use targets::known_targets;
+pub(super) use warnings::findings_on_figures;

@@ -6,7 +6,7 @@ use crate::build::{Built, Input};
 use crate::config::Thresholds;
 use crate::gpu::{MOST_WORK_ITEMS, PrivateVariable, Vendor, base_name};
 use crate::source::c::{Function, Source};
-use crate::source::{Doubt, Range};
+use crate::source::{Doubt, Range, Text};
 
 /// A finding names this many loops, variables or callees.
 const MOST_NAMED: usize = 4;
@@ -29,6 +29,14 @@ pub(super) fn of_kernel(kernel: Kernel, source: &Source, thresholds: &Thresholds
         Finding::warning(kernel.range, Issue::Kernel(name, issue))
     };
     issues.into_iter().flatten().map(finding).collect()
+}
+
+/// The findings on a kernel that has no source in C.
+pub(in crate::analysis) fn findings_on_figures(
+    kernel: Kernel,
+    thresholds: &Thresholds,
+) -> Vec<Finding> {
+    of_kernel(kernel, &Source::new(Text::default()), thresholds)
 }
 
 /// A note for each template kernel of which the compiler made no instance.

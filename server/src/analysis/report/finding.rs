@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::gate::GateIssue;
+use super::gpu_issue::GpuIssue;
 use super::kernel::Spill;
 use super::loops::Loop;
 use super::profile::ProfileIssue;
@@ -49,6 +50,7 @@ pub(crate) enum Issue {
     /// A chain from iteration to iteration holds this loop far above its other bounds.
     CarriedDependency(Box<Unit>),
     Assembly(AssemblyIssue),
+    Gpu(GpuIssue),
     /// Part of an assembly text could not be read.
     Reading(ProblemKind),
     Gate(GateIssue),
@@ -155,6 +157,7 @@ impl Finding {
         match &self.issue {
             Issue::Message { code, .. } => *code,
             Issue::Source(_) => Code::Compiler,
+            Issue::Gpu(issue) => issue.code(),
             Issue::Gate(_) => Code::Budget,
             Issue::Profile(..) => Code::Profile,
             Issue::UnknownBuild { .. } => Code::Compiler,

@@ -2,25 +2,30 @@
 
 mod finding;
 mod gate;
+mod gpu_issue;
 mod kernel;
 mod loops;
 mod profile;
 mod source;
 mod unit;
+mod waves;
 
 use std::path::PathBuf;
 
 pub(crate) use finding::*;
 pub(crate) use gate::*;
+pub(crate) use gpu_issue::GpuIssue;
 pub(crate) use kernel::{Kernel, Spill};
 pub(crate) use loops::{Loop, LoopIdentity};
 pub(crate) use profile::{FileProfile, ProfileIssue};
 pub(crate) use source::*;
 pub(crate) use unit::*;
+pub(crate) use waves::GpuLoop;
 
+use super::amdgpu::GpuCode;
 use super::assembly::CostedCode;
 use super::wording;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Figure};
 
 #[derive(Clone, Default)]
 pub(crate) struct Report {
@@ -38,6 +43,13 @@ pub(crate) struct Report {
     pub source_file: Option<SourceFile>,
 }
 
+impl Unit {
+    /// Its cycles, on a CPU or on a GPU.
+    pub fn cycle_figure(&self) -> Option<Figure<f64>> {
+        (Loop::of(self).map(Loop::cycles)).or_else(|| GpuLoop::of(self).map(GpuLoop::cycles))
+    }
+}
+
 impl Report {
     /// The units that have resources.
     pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> + Clone {
@@ -47,6 +59,22 @@ impl Report {
     /// The units that have cycles.
     pub fn loops(&self) -> impl Iterator<Item = Loop<'_>> + Clone {
         self.units.iter().filter_map(Loop::of)
+    }
+
+    /// The units that have cycles on an AMD GPU.
+    pub fn gpu_loops(&self) -> impl Iterator<Item = GpuLoop<'_>> + Clone {
+        self.units.iter().filter_map(GpuLoop::of)
+    }
+
+    /// The loops of a GPU that budgets and baselines hold for: those that are written in assembly.
+    /// A compiler may unroll the others, which changes their cycles and not their speed.
+    pub fn gated_gpu_loops(&self) -> impl Iterator<Item = GpuLoop<'_>> {
+        self.gpu_loops().filter(|found| !found.is_compiled())
+    }
+
+    /// The instructions of the file, if it is assembly for an AMD GPU.
+    pub fn gpu_code(&self) -> Option<&GpuCode> {
+        self.units.iter().find_map(|unit| unit.gpu_code.as_ref())
     }
 
     /// The instructions that are written in the file itself, if it is assembly.

@@ -6,15 +6,18 @@ use std::sync::{Arc, OnceLock};
 
 use super::source::SourceLoop;
 use crate::analysis::advice::Advice;
+use crate::analysis::amdgpu::GpuCode;
 use crate::analysis::assembly::{BodyLine, CostedCode};
+use crate::asm::program::StatementId;
 use crate::build::{Alignment, Build};
 use crate::config::CompileCommand;
 use crate::cpu::LoopCost;
+use crate::gpu::timing::Pass;
 use crate::gpu::{
     Class, Executable, Location, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor,
     demangle,
 };
-use crate::source::{Doubt, Freshness, Line, Range};
+use crate::source::{Doubt, Figure, Freshness, Line, Range};
 
 #[derive(Clone, Default)]
 pub(crate) struct Unit {
@@ -40,6 +43,7 @@ pub(crate) struct Unit {
     pub in_binary: Option<PlaceInBinary>,
     pub resources: Option<Box<ResourceUse>>,
     pub cycles: Option<LoopCycles>,
+    pub wave_cycles: Option<Box<WaveCycles>>,
     /// The part of a profile that was spent in it, from 0 to 1.
     pub share: Option<f64>,
     /// Only a machine loop that was compiled from the analysed file has it.
@@ -48,6 +52,8 @@ pub(crate) struct Unit {
     pub lines: Vec<CompiledLine>,
     /// The instructions that are written on its lines. Only the unit of a whole file has them.
     pub written: Option<Arc<CostedCode>>,
+    /// The same, for a file of assembly for an AMD GPU.
+    pub gpu_code: Option<GpuCode>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -115,6 +121,19 @@ pub(crate) struct LoopCycles {
     pub(in crate::analysis) advice: Arc<OnceLock<Option<Advice>>>,
     /// The place of the loop's label, when that is inside a macro's body.
     pub body_line: Option<BodyLine>,
+}
+
+/// What a pass through a loop costs on an AMD GPU.
+#[derive(Clone)]
+pub(crate) struct WaveCycles {
+    pub code: GpuCode,
+    /// The assumed path.
+    pub body: Vec<StatementId>,
+    pub pass: Pass,
+    /// How many waves each SIMD holds.
+    pub waves: Figure<u32>,
+    /// For a loop that a compiler made, the line of the analysed text for each instruction of `body`.
+    pub source_lines: Option<Vec<Line>>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -36,7 +36,7 @@ pub(super) fn vector_bytes(text: &str, isa: Isa) -> Option<u32> {
         Isa::X86 => [("zmm", 64), ("ymm", 32), ("xmm", 16)]
             .into_iter()
             .find_map(|(name, bytes)| text.contains(name).then_some(bytes)),
-        Isa::Aarch64 => (AARCH64.captures_iter(text))
+        _ => (AARCH64.captures_iter(text))
             .map(|found| if found.get(1).is_some() { 8 } else { 16 })
             .max(),
     }
@@ -55,7 +55,7 @@ pub(super) fn is_packed(text: &str, isa: Isa) -> bool {
             Isa::X86 => {
                 X86.is_match(mnemonic) || float_work(text, isa).is_some_and(|it| it.lanes > 1)
             }
-            Isa::Aarch64 => !["mov", "ld", "st", "bi", "bsl"]
+            _ => !["mov", "ld", "st", "bi", "bsl"]
                 .iter()
                 .any(|it| mnemonic.starts_with(it)),
         }
@@ -72,7 +72,7 @@ pub(super) fn float_work(text: &str, isa: Isa) -> Option<FloatWork> {
     });
     let found = match isa {
         Isa::X86 => X86.captures(text)?,
-        Isa::Aarch64 => AARCH64.captures(text)?,
+        _ => AARCH64.captures(text)?,
     };
     let lane_bytes = match &found[3] {
         "h" => 2,

@@ -204,7 +204,7 @@ impl Order {
         let core = &self.core;
         let runs = |text| asm::parse(text, Syntax::Intel).is_ok_and(|it| core.cost(&it).is_ok());
         let level = match core.isa {
-            Isa::Aarch64 => None,
+            Isa::Aarch64 | Isa::Amdgpu => None,
             Isa::X86 if runs("vpaddb zmm0, zmm1, zmm2") => Some("x86-64-v4"),
             Isa::X86 if runs("vpaddb ymm0, ymm1, ymm2") => Some("x86-64-v3"),
             Isa::X86 => Some("x86-64-v2"),

@@ -25,4 +25,5 @@ mod units;
 pub(super) use analyzer::Analyzer;
 pub(crate) use compile::Compiled;
 pub(crate) use cures::Trials;
+pub(super) use outline::{WrittenLoop, loops_of_c};
 pub(crate) use peak::{Rate, Rates};

@@ -36,7 +36,7 @@ impl Rates {
         let core = &found.code.core;
         let (table, syntax) = match core.isa {
             Isa::X86 => (X86, Syntax::Intel),
-            Isa::Aarch64 => (AARCH64, Syntax::Aarch64),
+            _ => (AARCH64, Syntax::Aarch64),
         };
         let peak_bytes = |column: usize| {
             let of_row = |(bytes, texts): &(u32, [&str; 3])| {

@@ -24,6 +24,18 @@ pub(crate) fn doubt(doubt: &Doubt) -> String {
         Doubt::UnevaluatedSource => "An estimate: a macro, a condition or some data could not be \
             evaluated, so instructions may be missing."
             .into(),
+        Doubt::AssumedLatency => {
+            "An estimate: it rests on how long the waits are assumed to last.".into()
+        }
+        Doubt::GuessedGpu => {
+            "An estimate: the file names no GPU. The `gpu` setting names it.".into()
+        }
+        Doubt::UndeclaredLds => "No directive says how much LDS it takes, so its occupancy is an \
+            upper bound."
+            .into(),
+        Doubt::UncountedCallees => "No directive gives its registers, and those of the code that \
+            it calls are not counted."
+            .into(),
         Doubt::NoDeviceLibraries => "No figures: without the ROCm device libraries they would be \
             false. Run `kernel-lens doctor --install`."
             .into(),

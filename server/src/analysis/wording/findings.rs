@@ -39,6 +39,7 @@ pub(crate) fn diagnostic_with_line_names(
             .unwrap_or_default(),
         Issue::Reading(problem) => (reader_problems::describe(problem), Vec::new()),
         Issue::Source(issue) => (super::source_loops::issue(issue), Vec::new()),
+        Issue::Gpu(issue) => (super::amdgpu::describe(issue), Vec::new()),
         Issue::Gate(issue) => (gate_findings::describe(issue), Vec::new()),
         Issue::Profile(path, issue) => (profile::describe(path, issue), Vec::new()),
         Issue::Assembly(issue) => (on_assembly(issue), Vec::new()),
@@ -85,6 +86,7 @@ fn on_assembly(issue: &AssemblyIssue) -> String {
             let isa = match isa {
                 Isa::X86 => "x86-64",
                 Isa::Aarch64 => "AArch64",
+                Isa::Amdgpu => "for an AMD GPU",
             };
             format!(
                 "This file is {isa}, which {chosen} does not run. The figures are for {stand_in}."

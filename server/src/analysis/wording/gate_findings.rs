@@ -1,7 +1,8 @@
 //! The words for what the budgets and a baseline say.
 
+use super::amdgpu;
 use super::loops::loop_title;
-use crate::analysis::{Budget, BudgetKind, Change, GateIssue, Kernel, Loop, Unit};
+use crate::analysis::{Budget, BudgetKind, Change, GateIssue, GpuLoop, Kernel, Loop, Unit};
 
 pub(super) fn describe(issue: &GateIssue) -> String {
     match issue {
@@ -15,7 +16,7 @@ pub(super) fn describe(issue: &GateIssue) -> String {
                 BudgetKind::MaxSpills => format!("{subject} has {figure} spills, above {setting}"),
                 BudgetKind::MinOccupancy => format!("{subject} has occupancy {figure}, below {setting}"),
                 BudgetKind::MaxCycles => {
-                    let is_bound = Loop::of(unit).is_some_and(|it| it.cycles().certainty.is_lower_bound);
+                    let is_bound = unit.cycle_figure().is_some_and(|it| it.certainty.is_lower_bound);
                     let at_least = if is_bound { "at least " } else { "" };
                     format!("{subject} takes {at_least}{figure:.2} cycles, above {setting}")
                 }
@@ -58,7 +59,10 @@ pub(super) fn describe(issue: &GateIssue) -> String {
 fn subject(unit: &Unit) -> String {
     let title = match Loop::of(unit).filter(|_| unit.resources.is_none()) {
         Some(found) => loop_title(found),
-        None => format!("`{}`", unit.name),
+        None => match GpuLoop::of(unit) {
+            Some(found) => amdgpu::title(found, |name| format!("`{name}`")),
+            None => format!("`{}`", unit.name),
+        },
     };
     format!("{title} on {}", unit.target)
 }
@@ -74,8 +78,8 @@ fn setting(Budget { kind, limit }: Budget) -> String {
 }
 
 fn why_unchecked(unit: &Unit, kind: BudgetKind) -> String {
-    match (kind, Loop::of(unit), Kernel::of(unit)) {
-        (BudgetKind::MaxCycles, Some(found), _) => match found.cycles().value {
+    match (kind, unit.cycle_figure(), Kernel::of(unit)) {
+        (BudgetKind::MaxCycles, Some(cycles), _) => match cycles.value {
             Some(cycles) => {
                 format!("its {cycles:.2} cycles leave out a call or an unknown instruction")
             }

@@ -2,6 +2,7 @@
 //! else. The text is plain, and backticks enclose names.
 
 mod advice;
+pub(crate) mod amdgpu;
 mod doubts;
 mod findings;
 mod gate_findings;

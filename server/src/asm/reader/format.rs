@@ -39,6 +39,20 @@ pub(crate) enum Object {
 }
 
 impl Format {
+    /// AMD's GPUs have one assembler, and one disassembler.
+    pub(super) fn of_amdgpu(dialect: Dialect) -> Format {
+        Format {
+            dialect,
+            syntax: Syntax::Amdgpu,
+            object: Object::Elf,
+            has_c_preprocessor: false,
+            is_bare: false,
+            is_listing: dialect == Dialect::Listing,
+            is_32_bit: false,
+            is_isa_unsure: false,
+        }
+    }
+
     pub fn isa(self) -> Isa {
         self.syntax.isa()
     }

@@ -30,5 +30,5 @@ pub(crate) use detection::{OTHER_ISA, detect, detect_after_expansion, isa_named_
 pub(crate) use format::{Foreign, Format, Object};
 pub(crate) use listing::row::{Row as ListingRow, row as listing_row};
 pub(crate) use source::Source;
-pub(crate) use stages::read;
+pub(crate) use stages::{read, read_amdgpu};
 pub(crate) use statements::LEFT_OUT;

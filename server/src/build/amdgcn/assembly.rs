@@ -26,7 +26,7 @@ pub(super) struct Function {
 }
 
 /// The version of clang that wrote the text. Linked libraries add theirs after it.
-pub(super) fn compiler(text: &str) -> Option<String> {
+pub(crate) fn compiler(text: &str) -> Option<String> {
     let (_, rest) = text.split_once("\t.ident\t\"")?;
     Some(crate::build::clang::version(rest.split('"').next()?))
 }

@@ -7,13 +7,13 @@ use crate::gpu::{CompiledKernel, GroupSize, Occupancy, Resources};
 use crate::gpu::{Machine, Usage};
 
 #[derive(Debug, Deserialize)]
-pub(in crate::build) struct Metadata {
+pub(crate) struct Metadata {
     #[serde(rename = "amdhsa.kernels", default)]
     pub kernels: Vec<KernelMetadata>,
 }
 
 #[derive(Debug, Deserialize)]
-pub(in crate::build) struct KernelMetadata {
+pub(crate) struct KernelMetadata {
     #[serde(rename = ".name")]
     pub name: String,
     #[serde(rename = ".vgpr_count")]
@@ -60,9 +60,12 @@ enum Flag {
 
 impl Metadata {
     pub fn from_assembly(assembly: &str) -> Option<Metadata> {
-        let (_, rest) = assembly.rsplit_once("\t.amdgpu_metadata\n")?;
-        let (document, _) = rest.split_once("\t.end_amdgpu_metadata")?;
-        serde_norway::from_str(&without_plain_arguments(document)).ok()
+        let (rest, _) = assembly.rsplit_once(".end_amdgpu_metadata")?;
+        let (_, rest) = rest.rsplit_once(".amdgpu_metadata")?;
+        let document = rest.split_once('\n')?.1.trim_end();
+        // The short way holds only for a compiler's indentation.
+        let short = serde_norway::from_str(&without_plain_arguments(document));
+        short.or_else(|_| serde_norway::from_str(document)).ok()
     }
 }
 

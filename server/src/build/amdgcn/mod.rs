@@ -11,5 +11,6 @@ mod remarks;
 #[cfg(test)]
 pub(super) mod tests;
 
+pub(crate) use assembly::compiler as compiler_of_assembly;
 pub(super) use backend::Amdgcn;
-pub(super) use metadata::Metadata;
+pub(crate) use metadata::Metadata;

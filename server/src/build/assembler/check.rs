@@ -32,7 +32,10 @@ pub(crate) fn is_possible(source: &Source, program: &Program) -> bool {
             .iter()
             .any(|it| source.text.contains(it))
     };
+    // LLVM no longer reads the descriptors of the second version of the code object.
+    let is_old = (program.attributes.iter()).any(|it| &*it.name == ".amd_kernel_code_t");
     !(format.is_listing
+        || is_old
         || format.is_32_bit
         || program.lacks_definitions && !program.needs_preprocessor
         || format.is_gas() && format.is_bare && has_foreign_comments())
@@ -95,6 +98,7 @@ fn gas(invocation: &Invocation) -> Result<Vec<Message>, Failure> {
     common.extend(["-o", OBJECT, file].map(OsString::from));
     let errors = |found: &[Message]| found.iter().filter(|it| it.is_error()).count();
     let from_gnu = match invocation.format.object {
+        _ if invocation.format.isa() == Isa::Amdgpu => None,
         Object::Elf => match gnu(invocation, &common) {
             Ok(found) if errors(&found) == 0 => return Ok(found),
             Ok(found) => Some(found),
@@ -130,7 +134,7 @@ fn clang(invocation: &Invocation, common: &[OsString]) -> Result<Vec<Message>, F
     arguments.push("-c".into());
     if invocation.format.isa() == Isa::Aarch64 {
         arguments.push(CLANG_EXTENSIONS.into());
-    } else if invocation.format.syntax != Syntax::Att {
+    } else if matches!(invocation.format.syntax, Syntax::Intel | Syntax::Nasm) {
         arguments.push("-masm=intel".into());
     }
     arguments.extend(symbols(invocation).map(|it| format!("-Wa,-defsym,{it}").into()));

@@ -167,23 +167,44 @@ impl<'a> Invocation<'a> {
 
     /// These name the file's own ISA and platform, as real files sit inside `#ifdef __aarch64__`.
     pub fn clang_arguments(&self, language: &str) -> Vec<OsString> {
-        let architecture = match self.format.isa() {
-            Isa::X86 => "x86_64",
-            Isa::Aarch64 => "aarch64",
-        };
+        let architecture = self.format.isa().architecture();
         let platform = match self.format.object {
+            _ if self.format.isa() == Isa::Amdgpu => self.gpu_platform(),
             Object::Elf => "linux-gnu",
             Object::MachO => "apple-darwin",
             Object::Coff => "windows-gnu",
         };
         let target = format!("--target={architecture}-{platform}");
-        arguments([
+        let mut words = arguments([
             "-fno-crash-diagnostics",
             "-Qunused-arguments",
             &target,
             "-x",
             language,
-        ])
+        ]);
+        if self.format.isa() == Isa::Amdgpu {
+            words.push("-nogpulib".into());
+            words.extend(
+                self.settings
+                    .gpu
+                    .first()
+                    .map(|gpu| format!("-mcpu={gpu}").into()),
+            );
+            words.extend((self.settings.wave_size == Some(64)).then(|| "-mwavefrontsize64".into()));
+        }
+        words
+    }
+
+    /// The assembler refuses a file whose `.amdgcn_target` names another runtime than its own.
+    fn gpu_platform(&self) -> &'static str {
+        let mut others = ["amd-amdpal", "mesa-mesa3d"].into_iter();
+        let is_named = |name: &&str| {
+            self.workplace
+                .program
+                .text
+                .contains(&format!("amdgcn-{name}"))
+        };
+        others.find(is_named).unwrap_or("amd-amdhsa")
     }
 
     /// `mode` says what nasm is to write. Under its default format, `[map all PATH]` in a source

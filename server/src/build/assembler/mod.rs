@@ -59,11 +59,13 @@ pub(crate) fn request(
         (Dialect::Masm, _) => &[Tool::Masm],
         (_, asm::Isa::X86) => &[Tool::Clang, Tool::GasX86],
         (_, asm::Isa::Aarch64) => &[Tool::Clang, Tool::GasAarch64],
+        (_, asm::Isa::Amdgpu) => &[Tool::Clang],
     };
     let find = |&tool: &Tool| toolchain::find(tool, &input.recipe.settings.tools).ok();
     let paths: Vec<_> = tools.iter().filter_map(find).collect();
     let paths: Vec<_> = paths.iter().map(|path| &**path).collect();
-    Request::new(input, surroundings, (step, format), &paths)
+    let gpu = (format.isa() == asm::Isa::Amdgpu).then_some(&input.recipe.settings.gpu);
+    Request::new(input, surroundings, (step, format, gpu), &paths)
 }
 
 /// Gives `None` only when it is cancelled.

@@ -69,7 +69,7 @@ impl Flags {
     pub fn for_processor(isa: Isa, name: &str) -> String {
         match isa {
             Isa::X86 => format!("-march={name}"),
-            Isa::Aarch64 => format!("-mcpu={name}"),
+            _ => format!("-mcpu={name}"),
         }
     }
 

@@ -94,7 +94,7 @@ fn format_of(text: &Text, isa: Isa) -> Format {
         },
         syntax: match isa {
             Isa::X86 => Syntax::Att,
-            Isa::Aarch64 => Syntax::Aarch64,
+            _ => Syntax::Aarch64,
         },
         object: if is_mach_o {
             Object::MachO

@@ -134,7 +134,10 @@ fn print(files: &[FileReport], format: Format) -> Result<()> {
     output::log(format_args!(
         "Checked {} and {} in {}: {}.",
         total(|file| file.kernels().count(), "kernel"),
-        total(|file| file.loops().len(), "loop"),
+        total(
+            |file| file.loops().len() + file.gated_gpu_loops().count(),
+            "loop"
+        ),
         total(|_| 1, "file"),
         total(
             |file| verdict::shown(file)

@@ -61,7 +61,7 @@ pub(super) fn shown(file: &FileReport) -> Vec<Diagnostic> {
 }
 
 pub(super) fn has_figures(file: &FileReport) -> bool {
-    file.kernels().next().is_some() || !file.loops().is_empty()
+    file.kernels().next().is_some() || !file.loops().is_empty() || file.gpu_loops().next().is_some()
 }
 
 fn has_own_budget(file: &FileReport, layers: &Layers) -> bool {

@@ -49,6 +49,7 @@ pub(super) fn run(text: &str, names: &[String]) -> Result<Status> {
 fn parse(text: &str, isa: Isa) -> Result<Instruction, Unknown> {
     let syntax = match isa {
         Isa::Aarch64 => Syntax::Aarch64,
+        Isa::Amdgpu => Syntax::Amdgpu,
         Isa::X86 if text.contains(['%', '$']) => Syntax::Att,
         Isa::X86 => Syntax::Intel,
     };

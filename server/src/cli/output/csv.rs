@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{FileReport, escape, json, known, source_loops};
-use crate::analysis::Kernel;
-use crate::analysis::wording::caveat_names;
+use super::{FileReport, escape, gpu_json, json, known, source_loops};
 use crate::analysis::wording::source_loops::role_name;
+use crate::analysis::wording::{caveat_names, rounded};
+use crate::analysis::{GpuLoop, Kernel, Unit};
 
 pub(in crate::cli) const KERNEL_COLUMNS: [&str; 16] = [
     "name",
@@ -71,12 +71,7 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
         .collect();
     for found in file.loops() {
         let (cost, binary) = (found.cost, found.in_binary.as_ref());
-        let shared: [String; SHARED_COLUMNS] = [
-            found.name.clone(),
-            found.first_line().to_string(),
-            found.target.clone(),
-            caveat_names(&found.doubts),
-        ];
+        let shared = shared_cells(&found);
         let own: [String; LOOP_COLUMNS.len()] = [
             found.function.clone().unwrap_or_default(),
             found.last_line.to_string(),
@@ -105,7 +100,39 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
                 .chain(own),
         );
     }
+    text.extend(file.gated_gpu_loops().map(|found| {
+        let shared = shared_cells(&found).into_iter();
+        let own = gpu_loop_cells(found)
+            .into_iter()
+            .chain(blanks(LOOP_COLUMNS.len()));
+        let cells = start("loop")
+            .chain(shared)
+            .chain(blanks(KERNEL_COLUMNS.len() - SHARED_COLUMNS));
+        record(cells.chain(own.take(LOOP_COLUMNS.len())))
+    }));
     text
+}
+
+fn shared_cells(unit: &Unit) -> [String; SHARED_COLUMNS] {
+    [
+        unit.name.clone(),
+        unit.first_line().to_string(),
+        unit.target.clone(),
+        caveat_names(&unit.doubts),
+    ]
+}
+
+/// A GPU's loop fills only the first of the loops' columns.
+fn gpu_loop_cells(found: GpuLoop) -> [String; 7] {
+    [
+        found.function.clone().unwrap_or_default(),
+        found.last_line.to_string(),
+        found.body.len().to_string(),
+        found.unknown_instructions().to_string(),
+        figure(found.cycles().value.map(rounded)),
+        gpu_json::limit_key(found.limit()).into(),
+        figure(found.pass.busiest().map(|(_, busy)| busy)),
+    ]
 }
 
 pub(in crate::cli) fn kernel_cells(kernel: Kernel) -> [String; KERNEL_COLUMNS.len()] {

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::{FileReport, known, source_loops};
+use super::{FileReport, gpu_json, known, source_loops};
 use crate::analysis::assembly::LineCost;
 use crate::analysis::wording::{self, rounded};
 use crate::analysis::{CompiledLine, Kernel, Loop, UnitKind};
@@ -39,7 +39,7 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
     }
     let entry = Entry {
         path: &file.path,
-        kernels: file.kernels().map(kernel).collect(),
+        kernels: file.kernels().map(|it| kernel_in(file, it)).collect(),
         loops: file,
         profile: file
             .profile()
@@ -55,7 +55,16 @@ fn loops<Format: Serializer>(
     file: &FileReport,
     format: Format,
 ) -> Result<Format::Ok, Format::Error> {
-    format.collect_seq(file.loops().into_iter().map(a_loop))
+    let of_gpus = file.gpu_loops().map(gpu_json::a_loop);
+    format.collect_seq(file.loops().into_iter().map(a_loop).chain(of_gpus))
+}
+
+fn kernel_in(file: &FileReport, found: Kernel) -> Value {
+    let mut entry = kernel(found);
+    if let Some(code) = file.reports.iter().find_map(|report| report.gpu_code()) {
+        entry["lines"] = gpu_json::kernel_lines(found, code);
+    }
+    entry
 }
 
 pub(in crate::cli) fn kernel(kernel: Kernel) -> Value {

@@ -3,6 +3,8 @@
 pub(super) mod csv;
 pub(super) mod dot;
 pub(super) mod escape;
+mod gpu_json;
+mod gpu_loops;
 pub(super) mod json;
 mod loops;
 mod ports;
@@ -21,7 +23,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use crate::analysis::wording::{self, rounded};
-use crate::analysis::{FileProfile, Finding, Kernel, Loop, LoopIdentity, Report};
+use crate::analysis::{FileProfile, Finding, GpuLoop, Kernel, Loop, LoopIdentity, Report};
 use crate::config::Settings;
 use crate::cpu::Cycles;
 use crate::source::{Diagnostic, Position, Text, printable};
@@ -61,6 +63,7 @@ impl FileReport {
     pub fn is_empty(&self) -> bool {
         self.kernels().next().is_none()
             && self.loops().is_empty()
+            && self.gpu_loops().next().is_none()
             && self.findings().next().is_none()
     }
 
@@ -78,6 +81,14 @@ impl FileReport {
 
     pub fn profile(&self) -> Option<&FileProfile> {
         self.reports.first()?.profile.as_ref()
+    }
+
+    pub fn gpu_loops(&self) -> impl Iterator<Item = GpuLoop<'_>> {
+        self.reports.iter().flat_map(Report::gpu_loops)
+    }
+
+    pub fn gated_gpu_loops(&self) -> impl Iterator<Item = GpuLoop<'_>> {
+        self.reports.iter().flat_map(Report::gated_gpu_loops)
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{BOLD, FileReport, WIDTH, loops, source_loops, wrapped};
+use super::{BOLD, FileReport, WIDTH, gpu_loops, loops, source_loops, wrapped};
 use crate::analysis::wording::{self, caveat_names, resource_cells, resource_header};
 use crate::analysis::{Finding, Kernel};
 use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
@@ -12,6 +12,7 @@ pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
     let mut parts = Vec::from_iter(kernels(file));
     let (paragraphs, told) = loops::describe(file, shows_all);
     parts.extend(paragraphs);
+    parts.extend(gpu_loops::describe(file, shows_all));
     parts.extend(
         file.profile()
             .and_then(|it| super::profile::table(it, &file.path, &file.text)),
@@ -58,6 +59,7 @@ impl Assumptions {
             .loops()
             .into_iter()
             .flat_map(wording::loops::common_assumptions)
+            .chain(file.gpu_loops().flat_map(wording::amdgpu::assumptions))
         {
             if !self.0.contains(&sentence) {
                 self.0.push(sentence);

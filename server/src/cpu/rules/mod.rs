@@ -136,6 +136,7 @@ fn stands_for(name: &str, core: &Known) -> bool {
     let isa = match core.isa {
         Isa::X86 => "x86",
         Isa::Aarch64 => "aarch64",
+        Isa::Amdgpu => "amdgpu",
     };
     name.eq_ignore_ascii_case(isa) || core.is_named(name)
 }

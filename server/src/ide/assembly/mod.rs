@@ -13,7 +13,7 @@ mod tests;
 pub(super) use fixes::fixes;
 pub(super) use hints::{hints, instruction_label, loop_summary, marked_if_stale};
 pub(super) use loop_hover::bounds;
-pub(super) use port_table::{PortTable, Room};
+pub(super) use port_table::{InstructionPorts, Note, Port, PortTable, Room};
 
 use super::Hover;
 use crate::analysis::Report;

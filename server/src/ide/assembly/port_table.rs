@@ -22,35 +22,35 @@ pub(in crate::ide) struct Room {
 #[serde(rename_all = "camelCase")]
 pub(in crate::ide) struct PortTable {
     /// Only ports that the loop uses, by kind.
-    ports: Vec<Port>,
+    pub ports: Vec<Port>,
     /// The least busy ports, when there is no room for them all.
-    other_ports: Vec<Port>,
-    rows: Vec<InstructionPorts>,
+    pub other_ports: Vec<Port>,
+    pub rows: Vec<InstructionPorts>,
     /// The instructions of a long loop that have no row. The totals count them.
-    left_out: usize,
+    pub left_out: usize,
 }
 
 #[derive(Serialize)]
-struct Port {
-    name: String,
-    kind: PortKind,
-    total: Cycles,
-    busiest: bool,
+pub(in crate::ide) struct Port {
+    pub name: String,
+    pub kind: PortKind,
+    pub total: Cycles,
+    pub busiest: bool,
 }
 
 #[derive(Serialize)]
-struct InstructionPorts {
+pub(in crate::ide) struct InstructionPorts {
     #[serde(serialize_with = "as_index")]
-    line: Line,
-    text: String,
+    pub line: Line,
+    pub text: String,
     /// One for each of the table's ports.
-    cycles: Vec<Cycles>,
-    note: Note,
+    pub cycles: Vec<Cycles>,
+    pub note: Note,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Note {
+pub(in crate::ide) enum Note {
     Unknown,
     Carried,
     Fused,

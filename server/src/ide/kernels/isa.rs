@@ -3,6 +3,7 @@
 use super::{by_kernel, summary};
 use crate::analysis::{Kernel, Report, Snapshot};
 use crate::gpu::Vendor;
+use crate::ide::amdgpu;
 use crate::source::{Line, Text};
 
 /// The ISA of the kernel at a line, interleaved with its source. The error says why there is none.
@@ -22,9 +23,13 @@ pub(crate) fn isa(snapshot: &Snapshot, report: &Report, line: Line) -> Result<St
     };
     let lines = &snapshot.text;
     let kernels = all.iter().filter(|kernel| kernel.range == nearest.range);
-    let listings: Result<Vec<String>, String> =
-        kernels.map(|&kernel| listing(kernel, lines)).collect();
-    Ok(listings?.join("\n"))
+    let mut view = String::new();
+    for &kernel in kernels {
+        view += if view.is_empty() { "" } else { "\n" };
+        let (listing, above) = (listing(kernel, lines)?, view.lines().count());
+        view += &amdgpu::annotated(listing, above, kernel, &snapshot.settings);
+    }
+    Ok(view)
 }
 
 fn listing(kernel: Kernel, lines: &Text) -> Result<String, String> {

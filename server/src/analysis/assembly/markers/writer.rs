@@ -29,7 +29,7 @@ pub(super) fn marker_lines(style: MarkerStyle, format: Format, begins: bool) -> 
             let load = match format.syntax {
                 Syntax::Att => format!("movl ${value}, %{register}"),
                 Syntax::Intel | Syntax::Nasm => format!("mov {register}, {value}"),
-                Syntax::Aarch64 => format!("mov {register}, #{value}"),
+                Syntax::Aarch64 | Syntax::Amdgpu => format!("mov {register}, #{value}"),
             };
 
             let bytes: Vec<String> = marker.signature.iter().map(u8::to_string).collect();

@@ -32,7 +32,7 @@ pub(crate) fn closing_brackets(source: &Source) -> Vec<usize> {
     closing
 }
 
-pub(super) fn loops_of_c(text: &Text) -> Vec<WrittenLoop> {
+pub(crate) fn loops_of_c(text: &Text) -> Vec<WrittenLoop> {
     let source = Source::new(text.clone());
     let tokens = Tokens::new(&source);
     let mut loops = Vec::new();

@@ -10,6 +10,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub(super) use braces::closing_brackets;
+pub(crate) use braces::loops_of_c;
+pub(crate) use written::WrittenLoop;
 pub(super) use written::{LoopId, Outline};
 
 use crate::project::NativeLanguage;

@@ -30,6 +30,24 @@ pub(crate) fn detect(
         return Err(foreign);
     }
     let extension = path.extension().and_then(|it| it.to_str()).unwrap_or("");
+    let has_c_preprocessor = matches!(extension, "S" | "sx") || evidence.c_directives > 0;
+    if settings
+        .isa
+        .map_or(evidence.is_amdgpu(), |isa| isa == Isa::Amdgpu)
+    {
+        // Radeon GPU Analyzer prints addresses too, but has labels and no heading.
+        let is_objdump = evidence.amdgpu_addressed > 0 && evidence.listing_headers > 0;
+        return Ok(
+            match is_objdump || settings.dialect == Some(Dialect::Listing) {
+                true => Format::of_amdgpu(Dialect::Listing),
+                false => Format {
+                    has_c_preprocessor,
+                    is_listing: evidence.amdgpu_addressed > 0,
+                    ..Format::of_amdgpu(Dialect::Gas)
+                },
+            },
+        );
+    }
     let dialect = settings
         .dialect
         .or_else(|| stated_dialect(&evidence, extension));
@@ -58,7 +76,7 @@ pub(crate) fn detect(
         Isa::X86 if is_for_gas && evidence.sizes_without_ptr == 0 => Dialect::Intel,
         Isa::X86 if evidence.gas > 0 || evidence.ptr > 0 => Dialect::Intel,
         Isa::X86 => Dialect::Nasm,
-        Isa::Aarch64 => Dialect::Gas,
+        Isa::Aarch64 | Isa::Amdgpu => Dialect::Gas,
     });
     let syntax = match (isa, dialect) {
         (Isa::Aarch64, _) => Syntax::Aarch64,
@@ -87,8 +105,7 @@ pub(crate) fn detect(
         is_isa_unsure: settings.isa.is_none() && stated.is_none() && !evidence.is_sure_of_isa(),
     };
     Ok(Format {
-        has_c_preprocessor: format.is_gas()
-            && (matches!(extension, "S" | "sx") || evidence.c_directives > 0),
+        has_c_preprocessor: format.is_gas() && has_c_preprocessor,
         ..format
     })
 }

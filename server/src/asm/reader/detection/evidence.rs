@@ -3,11 +3,12 @@
 use super::foreign::{foreign_dialect, foreign_mnemonic, has_foreign_register};
 use crate::asm::Syntax;
 use crate::asm::flow::Flow;
-use crate::asm::isas::{flow_of, isa_of_register, parse};
+use crate::asm::isas::{flow_of, is_mnemonic, isa_of_register, parse};
 use crate::asm::reader::format::Foreign;
 use crate::asm::reader::grammar::directives::demangled_procedure;
 use crate::asm::reader::grammar::labels::split_label;
 use crate::asm::reader::grammar::lines::Lines;
+use crate::asm::reader::listing;
 use crate::asm::reader::listing::row::{self, Row};
 use crate::asm::text::{
     has_word, is_identifier_byte, lowered, runs, split_word, starts_with_digit,
@@ -29,6 +30,9 @@ const LINE_START: usize = 200;
 pub(super) struct Evidence {
     x86: u32,
     aarch64: u32,
+    amdgpu: u32,
+    /// These instructions of a GPU have their address in a comment.
+    pub amdgpu_addressed: u32,
     foreign: u32,
     foreign_name: &'static str,
     /// Names such as `r0` may be aliases.
@@ -87,7 +91,7 @@ impl Evidence {
                 line = code;
             }
             evidence.line(line, whole);
-            let own = evidence.x86 + evidence.aarch64;
+            let own = evidence.x86 + evidence.aarch64 + evidence.amdgpu;
             if own + evidence.nasm >= ENOUGH_INSTRUCTIONS
                 || evidence.foreign >= 100 * ENOUGH_INSTRUCTIONS
             {
@@ -115,9 +119,16 @@ impl Evidence {
         own > self.foreign && 2 * self.readable > own
     }
 
+    /// A CPU's macro may have the name of a GPU's instruction, and a GPU's macro may take registers
+    /// whose names AArch64 has too.
+    pub fn is_amdgpu(&self) -> bool {
+        self.amdgpu > self.x86 + self.foreign + self.aarch64 / 4 + self.nasm + self.masm
+    }
+
     /// The ISA if there is any sign of one, or the name of an ISA that is neither of ours.
     pub fn isa(&self) -> Result<Option<Isa>, &'static str> {
         match self.x86.max(self.aarch64) {
+            _ if self.is_amdgpu() => Ok(Some(Isa::Amdgpu)),
             own if self.foreign > own && own < ENOUGH_INSTRUCTIONS => Err(self.foreign_name),
             0 => Ok(None),
             own if own == self.x86 => Ok(Some(Isa::X86)),
@@ -133,6 +144,9 @@ impl Evidence {
         }
         if let Some(directive) = line.strip_prefix('#') {
             return self.c_directive(directive);
+        }
+        if listing::amdgpu::addressed(line).is_some_and(|(text, _)| is_of_amdgpu(text)) {
+            self.amdgpu_addressed += 1;
         }
         self.foreign_dialect = self.foreign_dialect.or_else(|| foreign_dialect(line));
         match row::row(line) {
@@ -233,6 +247,12 @@ impl Evidence {
             (name, _) if name.starts_with('%') && name[1..].bytes().all(is_identifier_byte) => {
                 self.nasm += 1;
             }
+            (
+                ".amdgcn_target" | ".amdhsa_kernel" | ".amd_kernel_code_t" | ".amdgpu_metadata",
+                _,
+            ) => {
+                self.amdgpu += ENOUGH_INSTRUCTIONS;
+            }
             (_, ".req") => self.aliases += 1,
             (".arm" | ".thumb" | ".thumb_func" | ".syntax" | ".fpu" | ".eabi_attribute", _) => {
                 self.other_isa("32-bit Arm", is_certain);
@@ -254,6 +274,10 @@ impl Evidence {
 
     /// Says whether the text has a sign of some ISA.
     fn instruction(&mut self, text: &str) -> bool {
+        if is_of_amdgpu(text) {
+            self.amdgpu += 1;
+            return true;
+        }
         let (mnemonic, operands) = split_word(text);
         let mnemonic = lowered(mnemonic);
         let mut words = runs(operands, is_identifier_byte);
@@ -304,4 +328,12 @@ impl Evidence {
             self.foreign_name = name;
         }
     }
+}
+
+/// `exp` is too common a word to be a sign, and `s_load = 4` sets a symbol.
+fn is_of_amdgpu(text: &str) -> bool {
+    let (mnemonic, operands) = split_word(text);
+    mnemonic.contains('_')
+        && !operands.starts_with('=')
+        && is_mnemonic(&lowered(mnemonic), Isa::Amdgpu)
 }

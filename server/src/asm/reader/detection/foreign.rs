@@ -33,7 +33,6 @@ pub(super) fn foreign_mnemonic(mnemonic: &str) -> Option<&'static str> {
         "addiu" | "daddiu" | "addu" => "MIPS",
         "lwz" | "stwu" | "stdu" | "mflr" | "mtctr" | "bdnz" | "cmpwi" => "PowerPC",
         "bx" | "blx" | "vldr" | "vstr" | "stmdb" | "ldmia" => "32-bit Arm",
-        "s_endpgm" | "s_waitcnt" | "s_mov_b32" | "v_mov_b32_e32" => "an AMD GPU",
         "ldi" | "rjmp" | "rcall" | "brne" => "AVR",
         "local.get" | "i32.const" => "WebAssembly",
         _ if mnemonic.starts_with('v') && mnemonic.contains(".f32") => "32-bit Arm",

@@ -11,6 +11,7 @@ use super::interpreter::{Interpreter, Request};
 use super::macros::{Expansion, Macro, Recording, Runs};
 use super::parameters::Arguments;
 use super::place::Place;
+use super::symbols::Value;
 use crate::asm::limits::{Limit, MAX_INCLUDE_DEPTH, MAX_LINE_BYTES};
 use crate::asm::problem::ProblemKind;
 use crate::asm::program::Origin;
@@ -24,6 +25,7 @@ use crate::asm::reader::listing::row::machine_code_length;
 use crate::asm::reader::source::Source;
 use crate::asm::reader::statements::{Builder, LEFT_OUT, Unlinked, WrittenAt};
 use crate::asm::text::split_word;
+use crate::asm::{Isa, amdgpu};
 use crate::config::Dialect;
 use crate::source::Range;
 
@@ -110,6 +112,22 @@ impl<'a> Expander<'a> {
         if self.format.dialect == Dialect::Nasm && settings.flags.iter().any(|it| it == "-include")
         {
             self.builder().program.ask_for_preprocessor();
+        }
+        if self.format.isa() == Isa::Amdgpu
+            && let Some(target) = settings.gpu.first()
+        {
+            for (name, value) in amdgpu::version_symbols(target).into_iter().flatten() {
+                self.interpreter
+                    .names
+                    .symbols
+                    .set(name, Value::Number(value.into()));
+            }
+            let processor = target.split(':').next().unwrap_or(target);
+            if self.format.has_c_preprocessor {
+                self.c_preprocessor
+                    .defines
+                    .define(&format!("__{processor}__ 1"));
+            }
         }
         for define in &settings.defines {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));

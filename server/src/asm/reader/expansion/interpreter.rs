@@ -115,7 +115,10 @@ impl Interpreter {
         if !self.builder.sections.is_in_code() {
             // Among data, another word is a structure or a macro that we lack. Such a macro may
             // have gone back to the code.
-            if !asm::is_mnemonic(&lowered(split_word(text).0), self.format.isa()) {
+            // In a GPU's metadata, a kernel may have the name of an instruction.
+            let is_yaml = self.format.isa() == Isa::Amdgpu
+                && self.builder.sections.current.content == Content::Metadata;
+            if is_yaml || !asm::is_mnemonic(&lowered(split_word(text).0), self.format.isa()) {
                 return Ok(());
             }
             self.builder.sections.current.content = Content::Code;

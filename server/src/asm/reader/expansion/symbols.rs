@@ -57,6 +57,8 @@ impl Symbols {
                 Syntax::Aarch64 if self.get(word).is_none() => {
                     word.split_once('.').map_or(word, |(name, _)| name)
                 }
+                // These are the `v` of `v[0:3]`, and the `offset` of `offset:16`.
+                Syntax::Amdgpu if is_keyword(&text[..at], &text[at + word.len()..]) => continue,
                 _ => word,
             };
             let Some(value) = self.get(name) else {
@@ -79,4 +81,10 @@ impl Symbols {
             _ => (result + &text[copied..]).into(),
         })
     }
+}
+
+/// Says whether a word between these two texts is part of a GPU's syntax, and so no symbol.
+fn is_keyword(before: &str, after: &str) -> bool {
+    let is_in_brackets = || before.rfind('[') > before.rfind(']');
+    after.starts_with(['[', '(']) || after.starts_with(':') && !is_in_brackets()
 }

@@ -39,6 +39,8 @@ pub(in crate::asm::reader) enum Action {
     PreviousSection,
     Subsection,
     Export,
+    /// A fact about a GPU's kernel. The directive's name is its keyword.
+    Attribute,
     Type,
     Procedure,
     EndFunction,

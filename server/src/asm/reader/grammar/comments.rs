@@ -73,12 +73,15 @@ impl Comments {
         match self.format.syntax.isa() {
             Isa::X86 if self.format.is_gas() => true,
             Isa::X86 => before.is_empty() || before.ends_with([' ', '\t']),
-            Isa::Aarch64 => before.trim_ascii().is_empty() || before.trim_ascii().ends_with(':'),
+            Isa::Aarch64 | Isa::Amdgpu => {
+                before.trim_ascii().is_empty() || before.trim_ascii().ends_with(':')
+            }
         }
     }
 
     fn is_semicolon_comment(&self, after: &str) -> bool {
         match self.format.dialect {
+            _ if self.format.syntax == Syntax::Amdgpu => true,
             Dialect::Gas | Dialect::Intel => self.format.is_bare && !self.is_statement(after),
             Dialect::Apple => self.format.syntax == Syntax::Aarch64,
             Dialect::Nasm | Dialect::Masm | Dialect::Listing => true,
@@ -91,7 +94,7 @@ impl Comments {
         let text = text.split(';').next().unwrap_or(text);
         let comment = match self.format.syntax.isa() {
             Isa::X86 => "#",
-            Isa::Aarch64 => "//",
+            Isa::Aarch64 | Isa::Amdgpu => "//",
         };
         let text = text.split(comment).next().unwrap_or(text).trim_ascii();
         let text = split_label(text).map_or(text, |(_, rest)| rest);

@@ -31,6 +31,11 @@ pub(in crate::asm::reader) fn classify(
         name: first,
         operands: str::trim_ascii_start(operands),
     };
+    if isa == Isa::Amdgpu
+        && let Some(directive) = of_amdgpu(first, rest)
+    {
+        return Some(directive);
+    }
     if let Some(value) = rest.strip_prefix('=') {
         return Some(named(Action::Set, value.trim_start_matches('=')));
     }
@@ -85,6 +90,34 @@ pub(in crate::asm::reader) fn split_times(operands: &str) -> Option<(&str, &str)
     };
     let (at, _) = operands.match_indices([' ', '\t']).find(ends_count)?;
     Some((&operands[..at], &operands[at + 1..]))
+}
+
+/// The assembler puts a GPU's metadata into a section of its own. It is YAML, and holds no code.
+fn of_amdgpu<'a>(keyword: &'a str, operands: &'a str) -> Option<Directive<'a>> {
+    let (action, name) = match keyword {
+        ".amdgpu_metadata" | ".amd_amdgpu_hsa_metadata" | ".amdgpu_pal_metadata" => {
+            (Action::PushSection, ".note.amdgpu")
+        }
+        ".end_amdgpu_metadata" | ".end_amd_amdgpu_hsa_metadata" | ".end_amdgpu_pal_metadata" => {
+            (Action::PopSection, "")
+        }
+        ".amdgcn_target"
+        | ".hsa_code_object_isa"
+        | ".amdgpu_hsa_kernel"
+        | ".amd_kernel_code_t"
+        | "workitem_vgpr_count"
+        | "wavefront_sgpr_count"
+        | "workgroup_group_segment_byte_size"
+        | "workitem_private_segment_byte_size" => (Action::Attribute, keyword),
+        _ if keyword.starts_with(".amdhsa_") => (Action::Attribute, keyword),
+        _ => return None,
+    };
+    let operands = operands.trim_start_matches('=').trim_ascii_start();
+    Some(Directive {
+        action,
+        name,
+        operands,
+    })
 }
 
 fn gas(keyword: &str, isa: Isa) -> Action {

@@ -1,5 +1,6 @@
 //! Disassembly as objdump, dumpbin, gdb, lldb and perf annotate print it.
 
+pub(super) mod amdgpu;
 mod globals;
 mod read;
 pub(super) mod row;

@@ -11,7 +11,7 @@ use crate::asm::adapter::Adapter;
 use crate::asm::flow::Flow;
 use crate::asm::isas::{adapter_of, flow_of};
 use crate::asm::program::{
-    Frame, Label, LabelId, Origin, Program, Span, Statement, StatementId, Target,
+    Attribute, Frame, Label, LabelId, Origin, Program, Span, Statement, StatementId, Target,
 };
 use crate::asm::reader::grammar::directives::Content;
 use crate::asm::reader::grammar::labels::{NameKey, may_be_label};
@@ -202,6 +202,20 @@ impl Builder {
                 }),
             }
         }
+    }
+
+    /// The older form of a kernel's descriptor names no kernel, but follows its label.
+    pub fn attribute(&mut self, name: &str, operand: &str, value: Option<i64>) {
+        let label = self.last_label().filter(|_| name == ".amd_kernel_code_t");
+        let operand = label
+            .map_or(operand, |it| self.program.label_name(it))
+            .into();
+        let name = name.into();
+        self.program.attributes.push(Attribute {
+            name,
+            operand,
+            value,
+        });
     }
 
     pub fn declare_function(&mut self, name: &str) {

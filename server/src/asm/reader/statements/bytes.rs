@@ -66,9 +66,11 @@ pub(in crate::asm::reader) fn disassemble(
     adapter: &Adapter,
 ) -> Option<(String, usize)> {
     let marker = &adapter.marker;
-    match bytes.starts_with(marker.signature) {
-        true => Some((marker.signature_texts[0].into(), marker.signature.len())),
-        false => (adapter.disassemble)(bytes, address, name_of),
+    match marker.signature_texts.first() {
+        Some(&text) if bytes.starts_with(marker.signature) => {
+            Some((text.into(), marker.signature.len()))
+        }
+        _ => (adapter.disassemble)(bytes, address, name_of),
     }
 }
 

@@ -33,6 +33,12 @@ pub(in crate::asm::reader) fn lay_out(
     match (action, builder.sections.current.content) {
         (Action::SourceFile, _) => builder.locations.file_directive(operands),
         (Action::SourceLine, _) => builder.locations.loc_directive(operands),
+        (Action::Attribute, _) => {
+            if matches!(name, ".amdhsa_kernel" | ".amdgpu_hsa_kernel") {
+                export(builder, operands);
+            }
+            builder.attribute(name, operands, value_of(operands)?);
+        }
         (Action::Export, _) => export(builder, operands),
         (Action::Type, _) if operands.to_ascii_lowercase().contains("func") => {
             export(builder, operands.split(',').next().unwrap_or(operands));

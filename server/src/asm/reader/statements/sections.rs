@@ -103,6 +103,7 @@ fn content(name: &str, attributes: &str, dialect: Dialect) -> Content {
         "xdata",
         "pdata",
         "__apple",
+        ".note.amdgpu",
     ]) {
         Content::Metadata
     } else if flags.is_some()
