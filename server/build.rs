@@ -9,31 +9,55 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=models");
+    // Code is timed in a process that seccomp has shut in, by a harness written for x86-64.
+    println!("cargo::rustc-check-cfg=cfg(has_sandbox)");
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" && env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64"
+    {
+        println!("cargo::rustc-cfg=has_sandbox");
+    }
     let models = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("models");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut forms = String::new();
     let mut cores = String::from("&[\n");
+    let mut statics = String::new();
     for (name, isa) in [("x86", "X86"), ("aarch64", "Aarch64")] {
         let folder = models.join(name);
         let classes = write_forms(&folder, &out.join(name), &mut forms, name)?;
         let corrections = corrections(&folder)?;
+        let layers = measured_layers(&folder, &out, &mut statics)?;
+        let mut tables = HashMap::new();
         for row in rows(&read(&folder.join("cores.txt"))?) {
             let columns: Vec<&str> = row.split('|').map(str::trim).collect();
-            let [core, borrowed, aliases, _, hosts, description] = columns[..] else {
+            let [core, borrowed, aliases, options, hosts, description] = columns[..] else {
                 return Err(format!("{name}/cores.txt: expected six columns in: {row}").into());
             };
-            let table = table(&folder, core, &classes, &out)?;
+            let has_table = !options.split_whitespace().any(|it| it == "derived");
+            if has_table {
+                tables.insert(core.to_owned(), table(&folder, core, &classes, &out)?);
+            }
+            let derived_from = (!has_table).then_some(borrowed);
+            let table = (tables.get(derived_from.unwrap_or(core))).ok_or_else(|| {
+                format!("{core} has no table, and borrows none of an earlier core")
+            })?;
+            let lacks = options
+                .split_whitespace()
+                .filter_map(|it| it.strip_prefix("lacks:"));
+            let measured = layers
+                .get(core)
+                .map_or("None".into(), |it| format!("Some(&{it})"));
             writeln!(
                 cores,
                 "Known {{ name: {core:?}, isa: Isa::{isa}, description: {description:?}, aliases: &{:?}, \
-                 borrowed_from: {:?}, hosts: {hosts:?}, corrections: &[{corrections}], table: {table} }},",
+                 borrowed_from: {:?}, hosts: {hosts:?}, corrections: &[{corrections}], \
+                 measured: {measured}, derived_from: {derived_from:?}, lacks: &{:?}, table: {table} }},",
                 aliases.split_whitespace().collect::<Vec<_>>(),
                 Some(borrowed).filter(|name| !name.is_empty()),
+                lacks.collect::<Vec<_>>(),
             )?;
         }
     }
     fs::write(out.join("forms.rs"), forms)?;
-    fs::write(out.join("cores.rs"), cores + "]")?;
+    fs::write(out.join("cores.rs"), format!("{{ {statics} {cores}] }}"))?;
     Ok(())
 }
 
@@ -91,13 +115,58 @@ fn corrections(folder: &Path) -> Result<String> {
         paths.push(entry?.path());
     }
     paths.sort();
-    let entry = |path: &PathBuf| {
-        format!(
-            "({:?}, include_str!({path:?})),",
-            path.file_name().unwrap_or_default()
-        )
-    };
-    Ok(paths.iter().map(entry).collect())
+    Ok(paths.iter().map(|path| named_text(path) + ",").collect())
+}
+
+/// Writes a static for each layer of measurements, and gives the name of that of each core that has one.
+fn measured_layers(
+    folder: &Path,
+    out: &Path,
+    code: &mut String,
+) -> Result<HashMap<String, String>> {
+    let mut names = HashMap::new();
+    for entry in fs::read_dir(folder.join("measured")).into_iter().flatten() {
+        let path = entry?.path();
+        let (text, file) = (read(&path)?, path.file_name().unwrap_or_default());
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_uppercase();
+        let head_lines = text
+            .split_inclusive('\n')
+            .take_while(|line| !line.contains(" : "));
+        let (head, rules) = text.split_at(head_lines.map(str::len).sum());
+        let after = |word| {
+            head.lines()
+                .find_map(|line| line.strip_prefix(word))
+                .unwrap_or_default()
+        };
+        let lines = rules.split_inclusive('\n');
+        let starts = Vec::from_iter(lines.scan(0, |end, line| {
+            Some(std::mem::replace(end, *end + line.len()))
+        }));
+        let rules_path = out.join(file);
+        fs::write(&rules_path, rules)?;
+        writeln!(
+            code,
+            "static {name}: SortedRules = SortedRules {{ file: {file:?}, head: {head:?}, source: {:?}, \
+             rules: include_str!({rules_path:?}), starts: &{starts:?} }};",
+            after("source "),
+        )?;
+        names.extend(
+            after("cores ")
+                .split(' ')
+                .map(|core| (core.into(), name.clone())),
+        );
+    }
+    Ok(names)
+}
+
+/// The code for a file's name and its text.
+fn named_text(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    format!("({name:?}, include_str!({path:?}))")
 }
 
 /// Writes the timings, and for each class the range of its timing among them.

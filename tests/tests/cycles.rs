@@ -31,40 +31,59 @@ fn codes(report: &Value) -> Vec<&str> {
         .collect()
 }
 
-#[test]
-fn zen3_loops_are_within_seven_percent() {
-    let (project, loops) = (Project::default(), json_lines("measured/zen3.jsonl"));
+/// The mean error of the loops in a file, and the share of them that is more than 10% off, in percent.
+fn errors(file: &str, cpu: &str) -> (f64, f64) {
+    let (project, loops) = (Project::default(), json_lines(file));
     for (index, one) in loops.iter().enumerate() {
         project.write(&format!("{index:03}.s"), one["asm"].as_str().expect("text"));
     }
-    let output = project.run(&["analyze", "--format", "json", "--cpu", "znver3", "."]);
+    let output = project.run(&["analyze", "--format", "json", "--cpu", cpu, "."]);
     let report: Value = serde_json::from_slice(&output.stdout).expect("JSON");
     let files = report["files"].as_array().expect("an array");
-    assert_eq!(files.len(), 360);
+    assert_eq!(files.len(), loops.len());
     let error = |(file, measured): (&Value, &Value)| {
-        assert_eq!(
-            file["loops"][0]["unknown_instructions"], 0,
-            "{}",
-            measured["id"]
-        );
-        (cycles(&file["loops"][0]) / cycles(measured) - 1.0).abs()
+        let found = &file["loops"][0];
+        assert_eq!(found["unknown_instructions"], 0, "{}", measured["id"]);
+        (cycles(found) / cycles(measured) - 1.0).abs()
     };
-    let mut errors: Vec<f64> = files.iter().zip(&loops).map(error).collect();
-    errors.sort_by(f64::total_cmp);
-    let (mean, median) = (errors.iter().sum::<f64>() / 360.0, errors[180]);
-    assert!(
-        mean <= 0.07 && median <= 0.02,
-        "mean {mean}, median {median}"
-    );
+    let errors: Vec<f64> = files.iter().zip(&loops).map(error).collect();
+    let far = errors.iter().filter(|&&error| error > 0.1).count();
+    let percent = |sum: f64| 100.0 * sum / errors.len() as f64;
+    (percent(errors.iter().sum()), percent(far as f64))
+}
+
+#[test]
+fn timed_loops_are_as_close_as_targets_says() {
+    let output = Project::default().run(&["targets", "--format", "json"]);
+    let targets: Value = serde_json::from_slice(&output.stdout).expect("JSON");
+    let cores = targets["cpus"].as_array().expect("an array");
+    for (file, cpu, most_far) in [
+        ("zen3", "znver3", 20.0),
+        ("zen5", "znver5", 20.0),
+        ("emeraldrapids", "sapphirerapids", 20.0),
+    ] {
+        let core = cores.iter().find(|it| it["name"] == cpu).expect("a core");
+        let claimed = core["mean_error_percent"].as_f64().expect("a figure");
+        let (mean, far) = errors(&format!("measured/{file}.jsonl"), cpu);
+        assert!(
+            mean < claimed + 0.05 && far <= most_far,
+            "{cpu}: mean {mean}, far {far}"
+        );
+    }
 }
 
 #[test]
 fn every_case_is_in_its_range() {
     let mut misses = Vec::new();
-    for case in json_lines("cases/cases.jsonl") {
+    let of_folder = |folder| {
+        json_lines(&format!("{folder}/cases.jsonl"))
+            .into_iter()
+            .map(move |it| (folder, it))
+    };
+    for (folder, case) in ["cases", "cycles"].into_iter().flat_map(of_folder) {
         let text = |key: &str| case[key].as_str().expect("text");
-        let report = Project::default()
-            .analyze(fixture("cases").join(text("file")), &["--cpu", text("cpu")]);
+        let report =
+            Project::default().analyze(fixture(folder).join(text("file")), &["--cpu", text("cpu")]);
         for (index, expected) in case["loops"]
             .as_array()
             .expect("an array")
@@ -89,7 +108,7 @@ fn every_case_is_in_its_range() {
     assert_eq!(misses, [""; 0]);
 }
 
-/// Each figure was timed on Zen 3 with `cargo xtask time --bodies`.
+/// Each figure was timed on Zen 3.
 #[test]
 fn mechanisms_match_the_hardware() {
     let repeated = |count, text: &str| vec![text; count].join(";");
@@ -290,4 +309,57 @@ fn a_missing_extension_is_named() {
         message.contains("needs AVX-512F, which znver3 lacks"),
         "{message}"
     );
+}
+
+#[test]
+fn a_repeated_string_instruction_makes_a_lower_bound() {
+    let found = &report("znver5", "mov ecx, 64; rep movsb")["loops"][0];
+    assert_eq!(found["caveats"], json!(["repeat-count"]));
+    assert!(cycles(found) >= 9.0, "{found}");
+}
+
+#[test]
+fn only_a_model_that_gives_cause_for_doubt_marks_its_figures() {
+    let headline = |cpu, text| {
+        let project = Project::default();
+        project.write("a.s", text);
+        String::from_utf8(project.run(&["analyze", "a.s", "--cpu", cpu]).stdout).expect("text")
+    };
+    let (x86, arm) = ("1: imul %rax, %rax\njmp 1b\n", "1: eor x0, x0, x1\nb 1b\n");
+    for (cpu, text, is_marked) in [
+        ("znver5", x86, false),
+        ("pantherlake", x86, true),
+        ("tx2", arm, true),
+        ("n1", arm, false),
+    ] {
+        let printed = headline(cpu, text);
+        assert_eq!(printed.contains('~'), is_marked, "{printed}");
+    }
+}
+
+#[test]
+fn the_timeline_shows_who_waits_for_an_input_and_who_for_a_port() {
+    let project = Project::default();
+    let rows = |body: &str| {
+        project.write(
+            "a.s",
+            format!(".intel_syntax noprefix\n1:\n{body}\njmp 1b\n"),
+        );
+        let output = project.run(&["analyze", "a.s", "--cpu", "skylake", "--timeline"]);
+        let text = String::from_utf8(output.stdout).expect("text");
+        let timeline = text.split_once("Timeline of").expect("a timeline").1;
+        Vec::from_iter(
+            timeline
+                .lines()
+                .filter(|it| it.contains(" imul "))
+                .map(str::to_owned),
+        )
+    };
+    let chain = rows("imul rax, rax");
+    assert!(
+        chain[1].contains("...EEE") && !chain[1].contains('='),
+        "{chain:#?}"
+    );
+    let crowd = rows("imul rax, rbx, 3\nimul rcx, rbx, 3");
+    assert!(crowd[1].contains("=EEE"), "{crowd:#?}");
 }

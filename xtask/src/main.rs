@@ -6,8 +6,8 @@ mod bench;
 mod coverage;
 mod kernels;
 mod models;
+mod published;
 mod search;
-mod time;
 mod x86;
 
 use std::process::Command;
@@ -20,10 +20,10 @@ use kernel_lens_tests::root;
 enum Task {
     /// Compare predicted cycles with measured ones, beside llvm-mca's.
     Accuracy(accuracy::Arguments),
+    /// Compare the models' instructions with published timings.
+    Published(published::Arguments),
     /// Measure speed and memory against their bars, beside the peers.
     Bench(bench::Arguments),
-    /// Time single instructions on this machine, and list those that its model has wrong.
-    Time(time::Arguments),
     /// Generate the instruction forms and the cores' tables from LLVM 22.
     Models(models::Arguments),
     /// Check the figures for a folder of OpenCL files against clang run directly.
@@ -37,8 +37,8 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Accuracy(arguments) => accuracy::run(&arguments),
+        Task::Published(arguments) => published::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
-        Task::Time(arguments) => time::run(&arguments),
         Task::Models(arguments) => models::run(&arguments),
         Task::Kernels(arguments) => kernels::run(&arguments),
         Task::Search(arguments) => search::run(&arguments),

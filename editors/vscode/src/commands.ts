@@ -1,7 +1,7 @@
 /** The commands that act on the file in the active editor. */
 
 import * as vscode from "vscode";
-import { type LanguageClient, ResponseError } from "vscode-languageclient/node";
+import { ExecuteCommandRequest, type LanguageClient, ResponseError } from "vscode-languageclient/node";
 
 import { pick } from "./picks";
 import { type MarkerStyle, markersRequest, targetsRequest } from "./protocol";
@@ -38,6 +38,15 @@ export const insertMarkers: FileCommand = async (client, editor) => {
 };
 
 export const removeMarkers: FileCommand = (client, editor) => setMarkers(client, editor, "none");
+
+/** The server shows the result itself. */
+export const timeLoop: FileCommand = async (client, { document, selection }) => {
+  const uri = client.code2ProtocolConverter.asUri(document.uri);
+  await client.sendRequest(ExecuteCommandRequest.type, {
+    command: "kernel-lens.timeLoop",
+    arguments: [{ uri, line: selection.active.line }],
+  });
+};
 
 export const selectTarget =
   (context: vscode.ExtensionContext, server: Server): FileCommand =>

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 
 import { alignHints } from "./alignment";
-import { insertMarkers, onActiveFile, removeMarkers, selectTarget } from "./commands";
+import { insertMarkers, onActiveFile, removeMarkers, selectTarget, timeLoop } from "./commands";
 import { IsaView } from "./isaView";
 import { refreshOutline } from "./outline";
 import { loadProfile, showHottestLines, unloadProfile } from "./profile";
@@ -38,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
     loadProfile: () => loadProfile(context, server),
     unloadProfile: () => unloadProfile(context, server),
     showHottestLines: () => onActiveFile(server, showHottestLines),
+    timeLoop: () => onActiveFile(server, timeLoop),
     toggleHints: () => server.toggleHints(),
     restart: () => server.restart(),
     installToolchain: () => {

@@ -46,6 +46,8 @@ export interface LoopReport {
     rows: { line: number; text: string; cycles: number[]; note: string }[];
     leftOut: number;
   };
+  /** Lines for a fixed-width font. The first is a sentence, and the last a key. */
+  timeline: string[];
 }
 
 export interface Port {

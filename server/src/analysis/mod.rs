@@ -17,6 +17,7 @@ mod report;
 mod snapshot;
 pub(crate) mod source_loops;
 pub(crate) mod sweep;
+pub(crate) mod timing;
 mod watch;
 pub(crate) mod wording;
 

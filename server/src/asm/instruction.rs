@@ -19,6 +19,8 @@ pub(crate) struct Instruction {
     /// How far it moves the top of the register stack: 1 for an x87 pop, -1 for a push. Its reads
     /// and writes name stack registers as they are before the move.
     pub rotation: i8,
+    /// About how many bytes it takes. It is 0 where no model asks for that.
+    pub length: u8,
 }
 
 impl Instruction {
@@ -59,6 +61,8 @@ bitflags::bitflags! {
         const REPEATED = 1 << 13;
         /// Its displacement is below zero.
         const NEGATIVE = 1 << 14;
+        /// Its first operand is `al`, which has shorter encodings.
+        const ACCUMULATOR = 1 << 15;
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) mod source_map;
 mod syntax;
 pub(crate) mod text;
 pub(crate) mod work;
-mod x86;
+pub(crate) mod x86;
 
 pub(crate) use crate::config::Isa;
 pub(crate) use instruction::{Instruction, Unknown};

@@ -45,6 +45,9 @@ pub(super) struct Arguments {
     /// Spread micro-ops evenly over their ports, in place of optimally
     #[arg(long)]
     fixed: bool,
+    /// In the text report, also show where each loop's instructions wait in the simulated core
+    #[arg(long)]
+    timeline: bool,
     /// Also run the assembler, and report its errors
     #[arg(long)]
     assemble: bool,
@@ -63,17 +66,27 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    run_and_finish(arguments, None)
+}
+
+/// With `finish`, no report is printed until all are made and it has added to them.
+pub(super) fn run_and_finish(
+    arguments: &Arguments,
+    finish: Option<fn(&mut [FileReport])>,
+) -> Result<Status> {
     let batch = arguments.batch()?;
     let mut printer = Printer::new(arguments)?;
     let mut status = Status::Done;
     let mut printed = Ok(());
     let mut selector = Selector::new(&arguments.selection);
+    let mut held = Vec::new();
     let mut misses = Misses::new(&arguments.paths);
     let mut take = |mut file: FileReport| {
         misses.take_from(&mut file);
         status = status.max(Status::of(file.findings()));
-        if let Some(file) = selector.add(file).filter(|_| printed.is_ok()) {
-            printed = printer.add(&file);
+        match selector.add(file).filter(|_| printed.is_ok()) {
+            Some(file) if finish.is_none() => printed = printer.add(&file),
+            file => held.extend(file),
         }
     };
     let reading = if arguments.concat {
@@ -85,7 +98,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         batch.run(&arguments.paths, &arguments.jobs, &mut take)
     };
     printed?;
-    (selector.finish().iter()).try_for_each(|file| printer.add(file))?;
+    held.extend(selector.finish());
+    finish.inspect(|finish| finish(&mut held));
+    held.iter().try_for_each(|file| printer.add(file))?;
     printer.finish()?;
     misses.warn_if_nothing_matched();
     if status.max(reading) == Status::Done {
@@ -202,6 +217,9 @@ impl Printer<'_> {
                     "{separator}{}",
                     text::file(file, self.arguments.details)
                 ))?;
+                if self.arguments.timeline {
+                    output::print_styled(text::timelines(file))?;
+                }
                 self.assumptions.add(file);
             }
             Some(Format::Csv) | None => {

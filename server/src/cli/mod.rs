@@ -21,6 +21,7 @@ mod selection;
 mod status;
 mod sweep;
 mod targets;
+mod time;
 mod tool_flags;
 
 use std::process::ExitCode;
@@ -47,6 +48,8 @@ const EXIT_STATUS_HELP: &str = "Exit status: 0 done; 1 an error diagnostic, such
 enum Command {
     /// Report on kernels and assembly loops
     Analyze(analyze::Arguments),
+    /// Run loops on this CPU, and report measured cycles beside the predicted ones
+    Time(analyze::Arguments),
     /// Fail on broken budgets, and on regressions from a baseline
     Check(check::Arguments),
     /// Compile or time every combination of macro values, build options and GPUs
@@ -63,7 +66,9 @@ enum Command {
     KernelRunner,
     #[command(name = crate::build::comgr::CHILD_COMMAND, hide = true)]
     Comgr,
-    /// Import a CPU model, or look an instruction up in one
+    #[command(name = crate::measure::timer::CHILD_COMMAND, hide = true)]
+    Timer,
+    /// Calibrate or import a CPU model, or look an instruction up in one
     #[command(subcommand)]
     Model(model::Arguments),
     /// List the tools that were found, and get the rest
@@ -95,6 +100,7 @@ pub fn run() -> ExitCode {
     let result: Result<Status> = match command {
         Command::Lsp { .. } => return crate::lsp::serve(Layers::load()),
         Command::Analyze(arguments) => analyze::run(&arguments),
+        Command::Time(arguments) => time::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Sweep(arguments) => sweep::run(arguments),
         Command::Mark(arguments) => mark::run(&arguments),
@@ -103,6 +109,7 @@ pub fn run() -> ExitCode {
         Command::Comgr => devices::run_comgr(),
         Command::Driver => devices::run_driver(),
         Command::KernelRunner => devices::run_kernels(),
+        Command::Timer => crate::measure::timer::answer().map(|()| Status::Done),
         Command::Model(arguments) => model::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Completions(arguments) => manual::completions(&arguments, Cli::command()),

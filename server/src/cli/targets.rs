@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::Status;
 use super::output::{self, BOLD, ListFormat};
-use crate::config::Isa;
+use crate::analysis::wording::cores;
+use crate::config::{Isa, machine};
 use crate::cpu::{self, Known};
 use crate::gpu;
 use crate::source::Table;
@@ -21,13 +22,28 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     match arguments.format {
         ListFormat::Text => output::print_styled(format_args!(
-            "{}\n{}\nopencl:P:D is an installed driver; `kernel-lens devices` lists them.\n",
+            "{}{}\n{}\nopencl:P:D is an installed driver; `kernel-lens devices` lists them.\n",
             cpu_table(),
+            this_machine(),
             gpu_table()
         ))?,
         ListFormat::Json => output::print(format!("{:#}\n", as_json()))?,
     }
     Ok(Status::Done)
+}
+
+fn this_machine() -> String {
+    match cpu::find("native")
+        .ok()
+        .filter(|_| machine::gives_defaults())
+    {
+        Some(core) if core.is_stand_in => format!("{}\n", cores::stand_in(core.name)),
+        Some(core) => format!(
+            "This machine's CPU is {}, which `native` also names.\n",
+            core.name
+        ),
+        None => String::new(),
+    }
 }
 
 fn isa_name(core: &Known) -> &'static str {
@@ -40,7 +56,14 @@ fn isa_name(core: &Known) -> &'static str {
 
 fn cpu_table() -> Table {
     let mut table = Table::default();
-    table.row(["CPU", "ISA", "core", "other names", "model borrowed from"]);
+    table.row([
+        "CPU",
+        "ISA",
+        "core",
+        "other names",
+        "model borrowed from",
+        "checked",
+    ]);
     table.style_header(BOLD);
     for core in cpu::known() {
         table.row([
@@ -49,6 +72,7 @@ fn cpu_table() -> Table {
             core.description,
             &core.aliases.join(" "),
             core.borrowed_from.unwrap_or_default(),
+            &cores::check(core),
         ]);
     }
     table
@@ -73,6 +97,8 @@ fn as_json() -> Value {
             "description": core.description,
             "aliases": core.aliases,
             "borrowed_from": core.borrowed_from,
+            "checked_against": core.check().map(|it| it.against.name()),
+            "mean_error_percent": core.check().map(|it| it.error),
         })
     };
     let gpus: Value = gpu::known_targets()

@@ -3,37 +3,8 @@
 use std::sync::Arc;
 
 use super::timing::Timing;
+use super::{Cycles, PortSet};
 use crate::asm::Instruction;
-
-pub(crate) type Cycles = f64;
-
-/// A set of a core's ports, a bit each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct PortSet(pub u64);
-
-impl PortSet {
-    pub const CAPACITY: usize = u64::BITS as usize;
-
-    pub fn iter(self) -> impl Iterator<Item = usize> {
-        let without_lowest = |&bits: &u64| Some(bits & bits.wrapping_sub(1));
-        let remaining = std::iter::successors(Some(self.0), without_lowest);
-        remaining
-            .take_while(|&bits| bits != 0)
-            .map(|bits| bits.trailing_zeros() as usize)
-    }
-
-    pub fn len(self) -> u32 {
-        self.0.count_ones()
-    }
-
-    pub fn contains(self, port: usize) -> bool {
-        self.0 >> port & 1 == 1
-    }
-
-    pub fn is_within(self, other: PortSet) -> bool {
-        self.0 & !other.0 == 0
-    }
-}
 
 /// How micro-ops that have a choice of ports are placed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -66,6 +37,9 @@ pub(crate) struct InstructionCost {
     pub remarks: Vec<&'static str>,
     pub(super) timing: Arc<Timing>,
 }
+
+/// Instructions in the order that they run. Unknown ones are `None`.
+pub(crate) type Body<'a> = [Option<&'a InstructionCost>];
 
 /// Instructions as straight-line code.
 #[derive(Clone, Debug, Default)]
@@ -100,6 +74,8 @@ pub(crate) struct LoopCost {
     /// The dependency graph.
     pub dependencies: Vec<Dependency>,
     pub assumptions: Vec<Assumption>,
+    /// It has a repeated string instruction, of which only the start is counted.
+    pub is_least: bool,
     /// It rests on an instruction whose figures are a guess.
     pub estimated: bool,
 }

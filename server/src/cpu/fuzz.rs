@@ -1,7 +1,7 @@
 //! Any text, read as uops.info's XML and as a model file, gives a core that can cost a loop.
 
 use super::model::Model;
-use super::{Spread, catalog, import, user};
+use super::{Spread, import, known, user};
 use crate::asm::{self, Isa, Syntax};
 
 const SEEDS: [&str; 4] = [
@@ -47,7 +47,7 @@ fn fuzz_models() {
 }
 
 #[test]
-fn the_slowest_model_takes_no_more_time_or_memory() {
+fn the_slowest_model_still_gives_sound_figures() {
     let work = "p0+p1:1000000,".repeat(500);
     for fields in ["latency=1000000 slots=65535", &format!("ports={work}p5")] {
         let text = format!(
@@ -63,7 +63,7 @@ fn cost_a_loop(cpu: &str, model_file: &str) -> Vec<String> {
         name: "any.model".into(),
         text: Ok(model_file.into()),
     }];
-    let model = Model::new(&catalog::known()[catalog::position(cpu).unwrap()], &files);
+    let model = Model::new(&known()[known::position(cpu).unwrap()], &files);
     let (body, syntax) = match model.isa {
         Isa::X86 => (X86_LOOP, Syntax::Intel),
         _ => (ARM_LOOP, Syntax::Aarch64),

@@ -16,8 +16,8 @@ pub(crate) struct PairLatency {
     pub chained: Option<Cycles>,
 }
 
-impl InstructionCost {
-    pub(super) fn new(written: &Instruction, timing: Arc<Timing>, core: &Model) -> InstructionCost {
+impl Model<'_> {
+    pub(super) fn cost_with(&self, written: &Instruction, timing: Arc<Timing>) -> InstructionCost {
         let instruction = as_renamed(written, &timing);
         let (latency, address_latency) = latencies(&instruction, &timing);
         let operations = timing.ports.iter().flatten();
@@ -33,10 +33,17 @@ impl InstructionCost {
             remarks: remarks(&timing),
             timing,
         };
-        let alone = core.cost_alone(&cost);
+        let alone = self.cost_alone(&cost);
         cost.throughput = cost.timing.ports.is_some().then_some(alone.throughput);
         cost.ports = alone.ports;
         cost
+    }
+}
+
+impl InstructionCost {
+    /// Whether its figures are those of its least count of repeats.
+    pub fn is_least(&self) -> bool {
+        self.timing.is_least
     }
 
     /// Empty when the model has no latency for it.
@@ -127,6 +134,7 @@ fn remarks(timing: &Timing) -> Vec<&'static str> {
             "the model has no ports or throughput for it",
         ),
         (timing.latency.is_none(), "the model has no latency for it"),
+        (timing.is_least, "these are the figures for its least count"),
         (timing.estimate, "its figures are an estimate"),
     ];
     remarks

@@ -6,6 +6,7 @@ use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
 use super::rules::{Author, Parameters, Reader, Rule, RuleList};
+use super::sorted::SortedRules;
 use super::timing::Timing;
 use super::{InstructionCost, Known, PortSet, user};
 use crate::asm::forms::Forms;
@@ -27,7 +28,11 @@ pub(crate) struct Model<'files> {
     pub parameters: Parameters,
     /// What was left out of the user's model files, and why.
     pub problems: Vec<String>,
-    known: &'static Known,
+    pub known: &'static Known,
+    /// It stands in for this machine's core, which has no model.
+    pub is_stand_in: bool,
+    /// A layer of timings of this very machine lies over it.
+    pub is_calibrated: bool,
     rules: RuleList<'files>,
     /// What the rules gave so far. It cannot outgrow the table of forms.
     timings: DashMap<(FormId, Traits), Arc<Timing>, FxBuildHasher>,
@@ -43,9 +48,26 @@ pub(crate) struct Layer<'files> {
 
 impl<'files> Model<'files> {
     pub(super) fn new(known: &'static Known, user_files: &'files [user::File]) -> Model<'files> {
+        Model::layered(known, known.measured, user_files)
+    }
+
+    /// Without the built-in layer of measurements, which is fitted over this.
+    pub(super) fn unmeasured(known: &'static Known) -> Model<'files> {
+        Model::layered(known, None, &[])
+    }
+
+    fn layered(
+        known: &'static Known,
+        measured: Option<&'static SortedRules>,
+        user_files: &'files [user::File],
+    ) -> Model<'files> {
         let mut reader = Reader::new(known);
         for (name, text) in known.corrections {
             reader.read(known, name, text, Author::Us);
+        }
+        if let Some(layer) = measured {
+            reader.read(known, layer.file, layer.head, Author::Us);
+            reader.rules.push_sorted(layer);
         }
         for file in user_files {
             match &file.text {
@@ -61,6 +83,8 @@ impl<'files> Model<'files> {
             parameters: reader.parameters,
             problems: reader.problems,
             known,
+            is_stand_in: false,
+            is_calibrated: user_files.iter().any(user::File::is_calibration),
             rules: reader.rules,
             timings: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 4),
         }
@@ -68,8 +92,7 @@ impl<'files> Model<'files> {
 
     /// The error says which extension the instruction needs.
     pub fn cost(&self, instruction: &Instruction) -> Result<InstructionCost, Unknown> {
-        let timing = self.timing(instruction)?;
-        Ok(InstructionCost::new(instruction, timing, self))
+        Ok(self.cost_with(instruction, self.timing(instruction)?))
     }
 
     /// Where an instruction's timing comes from, in the order that the layers apply.
@@ -79,7 +102,7 @@ impl<'files> Model<'files> {
             source: "LLVM 22's scheduling model",
             fields: self.generated_fields(instruction)?,
         };
-        let layer = |rule: &Rule<'files>| Layer {
+        let layer = |rule: Rule<'files>| Layer {
             place: Some(format!("{}:{}", rule.file, rule.line)),
             source: rule.source,
             fields: rule.fields,
@@ -91,31 +114,24 @@ impl<'files> Model<'files> {
 
     /// Such as `p0+p1`.
     pub fn port_names(&self, ports: PortSet) -> String {
-        ports
-            .iter()
-            .map(|port| self.ports[port].as_str())
-            .collect::<Vec<_>>()
-            .join("+")
+        ports.names(&self.ports)
     }
 
     fn generated_fields(&self, instruction: &Instruction) -> Result<&'static str, Unknown> {
         let forms = Forms::of(self.isa);
-        self.known
-            .table
-            .fields(forms.class(instruction.form))
-            .ok_or_else(|| {
-                let row = forms.row(instruction.form);
-                let (mnemonic, core) = (row.parts().0, self.name);
-                Unknown(match row.extension {
-                    "" => format!("{core} lacks this form of `{mnemonic}`"),
-                    extension => {
-                        format!("this form of `{mnemonic}` needs {extension}, which {core} lacks")
-                    }
-                })
+        self.known.fields(instruction.form).ok_or_else(|| {
+            let row = forms.row(instruction.form);
+            let (mnemonic, core) = (row.parts().0, self.name);
+            Unknown(match row.extension {
+                "" => format!("{core} lacks this form of `{mnemonic}`"),
+                extension => {
+                    format!("this form of `{mnemonic}` needs {extension}, which {core} lacks")
+                }
             })
+        })
     }
 
-    fn timing(&self, instruction: &Instruction) -> Result<Arc<Timing>, Unknown> {
+    pub(super) fn timing(&self, instruction: &Instruction) -> Result<Arc<Timing>, Unknown> {
         let key = (instruction.form, all_traits(instruction));
         if let Some(timing) = self.timings.get(&key) {
             return Ok(timing.clone());
@@ -133,9 +149,11 @@ impl<'files> Model<'files> {
         Ok(self.timings.entry(key).or_insert(Arc::new(timing)).clone())
     }
 
-    fn rules_for(&self, instruction: &Instruction) -> impl Iterator<Item = &Rule<'files>> {
+    fn rules_for(&self, instruction: &Instruction) -> impl Iterator<Item = Rule<'files>> {
         let form = Forms::of(self.isa).row(instruction.form).parts();
-        self.rules.matching(form, all_traits(instruction))
+        self.rules
+            .matching(form, all_traits(instruction))
+            .into_iter()
     }
 }
 
@@ -154,8 +172,12 @@ mod tests {
     #[test]
     fn every_correction_is_valid_and_has_a_source() {
         for core in known() {
+            let measured = core
+                .measured
+                .map(|it| (it.file, [it.head, it.rules].concat()));
+            let measured = measured.as_ref().map(|(file, text)| (*file, text.as_str()));
             let mut reader = Reader::new(core);
-            for (name, text) in core.corrections {
+            for (name, text) in core.corrections.iter().copied().chain(measured) {
                 reader.read(core, name, text, Author::User);
             }
             assert_eq!(reader.problems, [""; 0], "{}", core.name);
@@ -171,10 +193,8 @@ mod tests {
     fn every_generated_timing_is_valid() {
         for known in known() {
             let (forms, ports) = (Forms::of(known.isa), Reader::new(known).ports);
-            let all: std::collections::HashSet<_> = forms
-                .all()
-                .filter_map(|form| known.table.fields(forms.class(form)))
-                .collect();
+            let all: std::collections::HashSet<_> =
+                forms.all().filter_map(|form| known.fields(form)).collect();
             assert!(all.len() > 20, "{}", known.name);
             for fields in all {
                 assert_eq!(

@@ -27,18 +27,24 @@ pub(super) struct Timing {
     /// From the data of an earlier store to the loaded data.
     pub reload: Option<Cycles>,
     late: Vec<Late>,
-    group: Option<Name>,
+    /// Inputs that make the whole instruction slower, if one of the groups produced them.
+    delays: Vec<Late>,
+    pub group: Option<Name>,
     /// It needs none of its register operands.
     pub breaks: bool,
     /// It comes from microcode, and shares its cycles of issue with no other instruction.
     pub alone: bool,
     /// Written registers that it waits for as if it read them.
     pub waits: Vec<Role>,
+    /// An input that only supplies the upper lanes, and is not waited for while those are known to be 0.
+    pub merges: Option<Role>,
     pub leads: Option<Name>,
     pub follows: Vec<Name>,
     /// A chain of it can be split over several accumulators.
     pub associative: bool,
     pub estimate: bool,
+    /// Its figures are those of its least work, such as a count of 0.
+    pub is_least: bool,
     /// While it is in flight, the core's vector units are arranged for its width.
     pub wide: bool,
     /// In a loop with a `wide` instruction: ports that close to it, and any that open in their place.
@@ -61,8 +67,8 @@ pub(super) struct Name(u64);
 /// Less on a port is none; the bounds divide by the work.
 const LEAST_WORK: Cycles = 1e-6;
 
-const FIELDS: &str = "slots, ports, memory, latency, result, pair, load, reload, late, group, breaks, \
-    alone, waits, leads, follows, associative, estimate, wide, beside-wide";
+const FIELDS: &str = "slots, ports, memory, latency, result, pair, load, reload, late, delays, group, \
+    breaks, alone, waits, merges, leads, follows, associative, estimate, at-least, wide, beside-wide";
 
 impl Timing {
     /// Applies fields in order. `ports` are the core's.
@@ -109,6 +115,9 @@ impl Timing {
             "load" => self.load = cycles(value)?,
             "reload" => self.reload = Some(cycles(value)?),
             "late" => self.late = list(value, late)?,
+            "delays" => self.delays = list(value, late)?,
+            "merges" => self.merges = list(value, role)?.pop(),
+            "at-least" => self.is_least = yes_or_no(value)?,
             "group" => self.group = names(value).pop(),
             "breaks" => self.breaks = yes_or_no(value)?,
             "alone" => self.alone = yes_or_no(value)?,
@@ -155,19 +164,79 @@ impl Timing {
             (Role::Address, _) => self.load,
             _ => 0.0,
         };
-        let group = producer.and_then(|producer| producer.group);
-        let applies = |late: &&Late| {
-            late.role
-                .map_or(matches!(input, Role::Operand(_)), |role| role == input)
-                && (late.groups.is_empty()
-                    || group.is_some_and(|group| late.groups.contains(&group)))
-        };
-        let late = self
-            .late
-            .iter()
-            .find(applies)
-            .map_or(0.0, |late| late.cycles);
+        let late = Late::cycles(&self.late, input, producer);
         Some((before + self.result_latency(result) - late).max(0.0))
+    }
+
+    /// What all of its latencies grow by, when this produced the input.
+    pub fn delay(&self, input: Role, producer: Option<&Timing>) -> Cycles {
+        Late::cycles(&self.delays, input, producer)
+    }
+
+    /// It only gives a register another name.
+    pub fn is_eliminated(&self) -> bool {
+        self.latency == Some(0.0)
+            && self.memory.is_empty()
+            && self.ports.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// Makes the latency from an input to a result this, if it is not yet.
+    pub fn set_pair_latency(&mut self, input: Role, result: Role, cycles: Cycles) {
+        if self.pair_latency(input, result, None) != Some(cycles) {
+            self.pairs.retain(|(pair, _)| *pair != (input, result));
+            self.pairs.push(((input, result), Some(cycles)));
+        }
+    }
+
+    /// The fields that turn `base` into this timing, of those that can be measured.
+    pub fn fields_over(&self, base: &Timing, ports: &[String]) -> String {
+        let joined = |entries: Vec<String>| match entries.is_empty() {
+            true => "none".into(),
+            false => entries.join(","),
+        };
+        let mut fields = Vec::new();
+        let mut add = |name, differs: bool, value: String| {
+            fields.extend(differs.then(|| format!("{name}={value}")))
+        };
+        add("slots", self.slots != base.slots, self.slots.to_string());
+        let operations = self.ports.as_ref().map(|it| pressure_text(it, ports));
+        add(
+            "ports",
+            self.ports != base.ports,
+            operations.unwrap_or("?".into()),
+        );
+        add(
+            "memory",
+            self.memory != base.memory,
+            pressure_text(&self.memory, ports),
+        );
+        // A new latency drops the old exceptions, so they are written again.
+        let has_new_latency = self.latency != base.latency;
+        let results = self
+            .results
+            .iter()
+            .filter(|(role, _)| *role != Role::Address);
+        let latency = self.latency.map_or("?".into(), |it| it.to_string());
+        let with_results = results.fold(latency, |text, (role, cycles)| {
+            format!("{text},{role}:{cycles}")
+        });
+        add("latency", has_new_latency, with_results);
+        let new_pairs = self
+            .pairs
+            .iter()
+            .filter(|pair| has_new_latency || !base.pairs.contains(pair));
+        let pairs = new_pairs.filter_map(|((input, result), cycles)| {
+            Some(format!("{input}>{result}:{}", (*cycles)?))
+        });
+        let pairs: Vec<String> = pairs.collect();
+        add("pair", !pairs.is_empty(), joined(pairs));
+        add("load", self.load != base.load, self.load.to_string());
+        add(
+            "waits",
+            self.waits != base.waits,
+            joined(self.waits.iter().map(Role::to_string).collect()),
+        );
+        fields.join(" ")
     }
 
     pub fn is_guess(&self) -> bool {
@@ -175,7 +244,22 @@ impl Timing {
     }
 }
 
-fn list<T>(value: &str, entry: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
+impl Late {
+    /// Those of the first entry that applies, or 0.
+    fn cycles(entries: &[Late], input: Role, producer: Option<&Timing>) -> Cycles {
+        let group = producer.and_then(|producer| producer.group);
+        let applies = |late: &&Late| {
+            (late.role).map_or(matches!(input, Role::Operand(_)), |role| role == input)
+                && (late.groups.is_empty() || group.is_some_and(|it| late.groups.contains(&it)))
+        };
+        entries.iter().find(applies).map_or(0.0, |late| late.cycles)
+    }
+}
+
+pub(super) fn list<T>(
+    value: &str,
+    entry: impl Fn(&str) -> Result<T, String>,
+) -> Result<Vec<T>, String> {
     if value == "none" {
         Ok(Vec::new())
     } else {
@@ -183,7 +267,7 @@ fn list<T>(value: &str, entry: impl Fn(&str) -> Result<T, String>) -> Result<Vec
     }
 }
 
-fn keyed<K, V>(
+pub(super) fn keyed<K, V>(
     entry: &str,
     key: impl Fn(&str) -> Result<K, String>,
     value: impl Fn(&str) -> Result<V, String>,
@@ -203,13 +287,25 @@ pub(super) fn pressure(value: &str, ports: &[String]) -> Result<Pressure, String
     Ok(pressure)
 }
 
+/// As the value of a `ports` field.
+pub(super) fn pressure_text(pressure: &Pressure, ports: &[String]) -> String {
+    let entry = |&(set, cycles): &(PortSet, Cycles)| match set.names(ports) {
+        names if cycles == 1.0 => names,
+        names => format!("{names}:{cycles}"),
+    };
+    match pressure.is_empty() {
+        true => "none".into(),
+        false => Vec::from_iter(pressure.iter().map(entry)).join(","),
+    }
+}
+
 pub(super) fn optional_port_set(names: &str, ports: &[String]) -> Result<Option<PortSet>, String> {
     (names != "none")
         .then(|| port_set(names, ports))
         .transpose()
 }
 
-fn port_set(names: &str, ports: &[String]) -> Result<PortSet, String> {
+pub(super) fn port_set(names: &str, ports: &[String]) -> Result<PortSet, String> {
     names.split('+').try_fold(PortSet(0), |set, name| {
         let port = ports
             .iter()

@@ -1,12 +1,15 @@
 //! The user's own model files, which lie over the built-in ones.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use super::host::Processor;
 use super::rules::Author;
 use super::{Known, known};
 use crate::source::{Disk, Text};
 
 const IMPORTED_SUFFIX: &str = ".imported.model";
+const CALIBRATED_SUFFIX: &str = ".calibrated.model";
 
 pub(super) struct File {
     pub name: String,
@@ -14,12 +17,23 @@ pub(super) struct File {
     pub text: Result<String, String>,
 }
 
+/// A file, and what shows that it has changed.
+#[derive(PartialEq)]
+pub(super) struct Listed {
+    path: PathBuf,
+    size_and_time: Option<(u64, SystemTime)>,
+}
+
 impl File {
     pub fn author(&self) -> Author {
-        match self.name.ends_with(IMPORTED_SUFFIX) {
-            true => Author::Us,
+        match self.name.ends_with(IMPORTED_SUFFIX) || self.is_calibration() {
+            true => Author::Tool,
             false => Author::User,
         }
+    }
+
+    pub fn is_calibration(&self) -> bool {
+        self.name.ends_with(CALIBRATED_SUFFIX)
     }
 }
 
@@ -32,22 +46,46 @@ pub(crate) fn imported_path(core: &str) -> Option<PathBuf> {
     Some(folder()?.join(format!("{core}{IMPORTED_SUFFIX}")))
 }
 
-/// The files that may speak of the core, in the order that they apply.
-pub(super) fn files(core: &Known) -> Vec<File> {
-    // Unit tests must not see the models of whoever runs them.
-    let entries = folder()
-        .filter(|_| !cfg!(test))
-        .and_then(|folder| folder.read_dir().ok());
+/// Where the timings of this machine's processor are kept. Machines that share a home folder each
+/// have their own.
+pub(crate) fn calibrated_path() -> Option<PathBuf> {
+    Some(folder()?.join(format!(
+        "{}{CALIBRATED_SUFFIX}",
+        Processor::here()?.file_stem()
+    )))
+}
+
+/// The files that may speak of the core. A calibration speaks only of this machine's.
+pub(super) fn list(core: &Known, is_this_machine: bool) -> Vec<Listed> {
+    let entries = folder().and_then(|folder| folder.read_dir().ok());
     let paths = entries.into_iter().flatten().flatten().map(|it| it.path());
-    let mut files: Vec<File> = paths
-        .filter(|path| is_model(path) && !is_import_for_other(path, core))
-        .map(|path| File {
-            name: path.display().to_string(),
-            text: read(&path).map_err(|error| error.to_string()),
-        })
-        .collect();
-    // Imported models apply first, so that overrides win.
-    files.sort_by_key(|file| (file.author() == Author::User, file.name.clone()));
+    let is_other_calibration = |path: &PathBuf| {
+        path.to_string_lossy().ends_with(CALIBRATED_SUFFIX)
+            && !(is_this_machine && calibrated_path().as_ref() == Some(path))
+    };
+    let wanted = paths
+        .filter(|it| is_model(it) && !is_import_for_other(it, core) && !is_other_calibration(it));
+    let listed = |path: PathBuf| Listed {
+        size_and_time: (path.metadata().ok()).and_then(|it| Some((it.len(), it.modified().ok()?))),
+        path,
+    };
+    wanted.map(listed).collect()
+}
+
+/// In the order that they apply: imports, a calibration, and then overrides.
+pub(super) fn files(listed: &[Listed]) -> Vec<File> {
+    let file = |Listed { path, .. }: &Listed| File {
+        name: path.display().to_string(),
+        text: read(path).map_err(|error| error.to_string()),
+    };
+    let mut files: Vec<File> = listed.iter().map(file).collect();
+    files.sort_by_key(|it| {
+        (
+            it.author() == Author::User,
+            it.is_calibration(),
+            it.name.clone(),
+        )
+    });
     files
 }
 

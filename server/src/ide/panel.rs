@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::assembly::{PortTable, Room, loop_summary};
 use super::profile::{self, ProfilePanel};
 use super::{amdgpu, kernels};
-use crate::analysis::wording::{self, loops, spills};
+use crate::analysis::wording::{self, cores, loops, spills, timeline, timing};
 use crate::analysis::{Kernel, Report, Snapshot};
 use crate::source::Line;
 
@@ -35,6 +35,8 @@ struct LoopPanel {
     /// Advice, caveats and assumptions, as plain sentences.
     notes: Vec<String>,
     table: PortTable,
+    /// Lines for a fixed-width font, which show where the instructions wait.
+    timeline: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -79,9 +81,12 @@ fn loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
         (away, last.lines_below(first))
     })?;
     let mut notes = Vec::from_iter(loops::verdict(nearest));
+    notes.extend(timing(nearest));
     notes.extend(loops::doubts(nearest));
     notes.extend(loops::assumptions(nearest));
+    notes.push(cores::accuracy(&nearest.code.core));
     Some(LoopPanel {
+        timeline: timeline(nearest).unwrap_or_default(),
         title: loops::heading(nearest, str::to_owned),
         summary: loop_summary(nearest),
         bounds: loops::bounds(nearest),

@@ -158,6 +158,9 @@ impl LanguageServer for Server {
                     .map(Some)
             }
             tuning::APPLY => tuning::apply(workspace, arguments).await.map(|()| None),
+            features::time::COMMAND => Ok(Some(
+                features::time::run(workspace, arguments).await?.into(),
+            )),
             actions::COMMAND => actions::apply(workspace, arguments).await.map(|()| None),
             other => Err(Error::invalid_params(format!(
                 "there is no command {other}"
@@ -177,8 +180,16 @@ fn capabilities(editor: &Capabilities) -> ServerCapabilities {
         resolve_provider: Some(true),
         ..InlayHintOptions::default()
     });
-    let mut commands =
-        Vec::from([sweep::COMMAND, tuning::TIME, tuning::TUNE, tuning::APPLY].map(String::from));
+    let mut commands = Vec::from(
+        [
+            sweep::COMMAND,
+            features::time::COMMAND,
+            tuning::TIME,
+            tuning::TUNE,
+            tuning::APPLY,
+        ]
+        .map(String::from),
+    );
     let actions = if editor.takes_action_literals {
         CodeActionProviderCapability::Options(CodeActionOptions {
             code_action_kinds: Some(actions::KINDS.to_vec()),

@@ -19,6 +19,7 @@ use super::editor::Editor;
 use super::settings::SECTION;
 use super::uri::{self, Key};
 use crate::config::Layers;
+use crate::measure::loops::{Body, Timed};
 use crate::source::real_path;
 use crate::toolchain;
 
@@ -116,6 +117,15 @@ impl Workspace {
         self.shared.settings.change_folders(|folders| {
             folders.retain(|folder| !removed.contains(folder));
             folders.extend(paths_of(&event.added));
+        });
+        self.notify_all();
+    }
+
+    pub fn keep_timings(&self, results: Vec<(Timed, Body)>) {
+        self.shared.timings.send_modify(|timings| {
+            for (timed, body) in results {
+                Arc::make_mut(timings).insert(body, timed);
+            }
         });
         self.notify_all();
     }

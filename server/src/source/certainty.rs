@@ -10,13 +10,21 @@ pub(crate) enum Doubt {
     UnknownInstructions(u32),
     /// The work of a called function is left out.
     Call,
+    /// A string instruction is repeated, and only its start is counted, as its count is data.
+    RepeatedString,
     /// The code has branches inside, and the figures are for one way through them.
     Branches(AssumedPath),
     /// The core has no model of its own, and uses that of `lender`.
     BorrowedModel {
         core: &'static str,
         lender: &'static str,
+        /// It was compared with this core's hardware, so that its figures are no estimates.
+        is_checked: bool,
     },
+    /// This machine's CPU is not known, and the model of this core stands in.
+    StandIn(&'static str),
+    /// The core's model is known to be this many percent off.
+    InaccurateModel(u8),
     /// The model only guesses at the timing of some instructions.
     GuessedTiming,
     /// A macro, a condition or some data could not be evaluated, so instructions may be missing.
@@ -128,8 +136,10 @@ impl Doubt {
             Doubt::UnknownInstructions(_) => "unknown-instruction",
             Doubt::Call => "call",
             Doubt::Branches(_) => "branches",
-            Doubt::BorrowedModel { .. } => "borrowed-model",
+            Doubt::RepeatedString => "repeat-count",
+            Doubt::BorrowedModel { .. } | Doubt::StandIn(_) => "borrowed-model",
             Doubt::GuessedTiming
+            | Doubt::InaccurateModel(_)
             | Doubt::UnevaluatedSource
             | Doubt::AssumedLatency
             | Doubt::GuessedGpu
@@ -179,7 +189,10 @@ impl Certainty {
         let mut certainty = Certainty::default();
         for doubt in doubts {
             match doubt {
-                Doubt::UnknownInstructions(_) | Doubt::Call => certainty.is_lower_bound = true,
+                Doubt::UnknownInstructions(_) | Doubt::Call | Doubt::RepeatedString => {
+                    certainty.is_lower_bound = true
+                }
+                Doubt::BorrowedModel { is_checked, .. } => certainty.is_estimate |= !is_checked,
                 Doubt::Recursion(_) => certainty.is_lower_bound |= quantity == Quantity::Scratch,
                 Doubt::UnknownDynamicLds => {
                     certainty.is_lower_bound |= quantity == Quantity::LocalMemory;

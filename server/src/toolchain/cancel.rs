@@ -44,11 +44,14 @@ impl Cancel {
 struct Queue {
     running: usize,
     most: Option<usize>,
+    /// The measurements that run, or that wait to run alone. Tools wait for all of them.
+    measurements: usize,
 }
 
 static QUEUE: Mutex<Queue> = Mutex::new(Queue {
     running: 0,
     most: None,
+    measurements: 0,
 });
 static QUEUE_MOVED: Condvar = Condvar::new();
 
@@ -61,29 +64,41 @@ pub(super) fn default_most_at_once() -> usize {
     (std::thread::available_parallelism().map_or(1, NonZeroUsize::get) + 1).min(8)
 }
 
-/// Leave to run one tool, until dropped.
-pub(super) struct Turn(());
+/// A permit to run one tool, until it is dropped.
+pub(super) struct Turn {
+    is_alone: bool,
+}
 
 impl Turn {
-    /// `None` when cancelled first.
-    pub fn wait(cancel: &Cancel) -> Option<Turn> {
+    /// `None` when cancelled first. With `is_alone`, no other tool runs while the permit is held.
+    pub fn wait(cancel: &Cancel, is_alone: bool) -> Option<Turn> {
         let mut queue = lock(&QUEUE);
+        queue.measurements += usize::from(is_alone);
         while !cancel.is_cancelled() {
-            if queue.running < *queue.most.get_or_insert_with(default_most_at_once) {
+            let room = match is_alone {
+                true => 1,
+                false if queue.measurements > 0 => 0,
+                false => *queue.most.get_or_insert_with(default_most_at_once),
+            };
+            if queue.running < room {
                 queue.running += 1;
-                return Some(Turn(()));
+                return Some(Turn { is_alone });
             }
             queue = QUEUE_MOVED
                 .wait(queue)
                 .unwrap_or_else(PoisonError::into_inner);
         }
+        queue.measurements -= usize::from(is_alone);
+        QUEUE_MOVED.notify_all();
         None
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        lock(&QUEUE).running -= 1;
+        let mut queue = lock(&QUEUE);
+        queue.running -= 1;
+        queue.measurements -= usize::from(self.is_alone);
         QUEUE_MOVED.notify_all();
     }
 }

@@ -7,10 +7,14 @@ mod conversation;
 mod find;
 mod folder;
 mod limits;
+#[cfg(target_arch = "aarch64")]
+pub(crate) mod midr;
 mod pipes;
 mod places;
 mod process;
 mod run;
+#[cfg(has_sandbox)]
+pub(crate) mod sandbox;
 mod sdks;
 mod space;
 mod stamp;

@@ -44,6 +44,7 @@ pub(crate) struct Run {
     folder: Folder,
     environment: Vec<(OsString, OsString)>,
     pub(super) cancel: Cancel,
+    is_alone: bool,
     pub(super) limits: Limits,
 }
 
@@ -77,8 +78,15 @@ impl Run {
             folder: Folder::new().map_err(RunError::no_temporary_file)?,
             environment: Vec::new(),
             cancel: cancel.clone(),
+            is_alone: false,
             limits: Limits::from_environment(),
         })
+    }
+
+    /// Makes its programs wait until no other tool runs, and keeps the others waiting meanwhile.
+    pub fn alone(mut self) -> Run {
+        self.is_alone = true;
+        self
     }
 
     /// The tools' working folder, and the only place that they may write to.
@@ -101,7 +109,7 @@ impl Run {
 
     /// Blocks until the program ends. Its standard input is empty.
     pub fn output(&self, program: &Path, arguments: &[OsString]) -> Result<Output, RunError> {
-        let _turn = Turn::wait(&self.cancel).ok_or(RunError::Cancelled)?;
+        let _turn = Turn::wait(&self.cancel, self.is_alone).ok_or(RunError::Cancelled)?;
         let new_file = || tempfile::tempfile_in(self.folder()).map_err(RunError::no_temporary_file);
         let streams = Streams {
             stdout: new_file()?,

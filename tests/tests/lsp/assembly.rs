@@ -90,7 +90,8 @@ fn a_marker_action_is_applied_and_undone() {
     };
     let before = session.hints(&uri);
     let actions = session.actions(&uri, (2, 0), (2, 0));
-    assert_eq!(actions.len(), 3);
+    let edits = actions.iter().filter(|it| it["edit"].is_object());
+    assert_eq!(edits.count(), 3);
     titled(&actions, "ebx");
     apply(&mut session, &uri, &titled(&actions, "OSACA"));
     assert!(has(&session.hints(&uri), 2, "3.0 cy/iter"));

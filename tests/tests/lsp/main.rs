@@ -8,6 +8,8 @@ mod load;
 mod profiles;
 mod protocol;
 mod surroundings;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod timing;
 mod tuning;
 mod views;
 

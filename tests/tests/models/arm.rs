@@ -144,6 +144,8 @@ fn osaca_s_names_work_and_borrowed_models_say_so() {
             report["caveats"],
             if is_borrowed {
                 json!(["borrowed-model"])
+            } else if core == "thunderx2t99" {
+                json!(["estimate"])
             } else {
                 json!([])
             },

@@ -1,8 +1,10 @@
-//! The CPU models: the x86 and Arm cores, `model show`, overrides and `model import`.
+//! The CPU models: the x86 and Arm cores, `model show`, overrides, `model import`, and timing.
 
 mod arm;
 mod import;
 mod show;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod timing;
 mod x86;
 
 use std::process::Output;

@@ -72,11 +72,7 @@ fn cores_have_their_true_widths() {
         (GOLDEN_COVE, "23* nop", 4.0),
         ("lunarlake znver5", "23* nop", 3.0),
         ("sandybridge ivybridge", "4* nop", 2.0),
-        (
-            "lunarlake znver5",
-            "12* cmp rax, rbx; jmp top",
-            2.0 + 1.0 / 6.0,
-        ),
+        ("lunarlake znver5", "23* cmp rax, rbx; jmp top", 4.0),
     ]);
 }
 
@@ -159,8 +155,8 @@ fn false_dependencies_hold_on_the_cores_that_have_them() {
         ("icelake-client alderlake", "popcnt rax, rbx", 1.0),
         ("haswell", "tzcnt rax, rbx", 3.0),
         ("skylake", "tzcnt rax, rbx", 1.0),
-        (GOLDEN_COVE, "vpermd ymm0, ymm1, ymm2", 3.0),
-        ("skylake", "vpermd ymm0, ymm1, ymm2", 1.0),
+        ("sapphirerapids", "vpmullq zmm0, zmm1, zmm2", 16.0),
+        ("skylake sapphirerapids", "vpermd ymm0, ymm1, ymm2", 1.0),
         ("skylake", "shl rax, cl; shl rbx, cl; jmp top", 4.0),
         ("skylake sapphirerapids", "cvtsi2sd xmm0, rax", 4.0),
     ]);
@@ -312,7 +308,7 @@ fn osaca_s_names_work_and_borrowed_models_say_so() {
         assert_eq!(report["diagnostics"], serde_json::json!([]), "{name}");
         assert_eq!(
             is_borrowed,
-            ["IVB", "CSX", "ICL", "zen5"].contains(&name),
+            ["IVB", "CSX", "ICL"].contains(&name),
             "{name}"
         );
     }

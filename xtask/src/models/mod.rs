@@ -2,6 +2,7 @@
 
 pub mod form;
 pub mod llvm;
+mod measured;
 mod ports;
 mod timing;
 
@@ -17,9 +18,11 @@ use timing::Timings;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Generate one ISA's models only.
-    #[arg(value_parser = ["x86", "aarch64"])]
+    /// Generate only one ISA's tables, or only the layers that are fitted to timings, which need no LLVM.
+    #[arg(value_parser = ["x86", "aarch64", "measured"])]
     isa: Option<String>,
+    /// With `measured`, fit only the layers of these cores.
+    cores: Vec<String>,
 }
 
 struct Table {
@@ -30,6 +33,9 @@ struct Table {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    if arguments.isa.as_deref() == Some("measured") {
+        return measured::generate(&arguments.cores);
+    }
     let llvm = Llvm::find()?;
     let wanted = |name| arguments.isa.as_deref().is_none_or(|isa| isa == name);
     if wanted("x86") {
@@ -74,6 +80,9 @@ fn generate(llvm: &Llvm, mut isa: Isa) -> Result<()> {
         let options = columns
             .get(3)
             .with_context(|| format!("too few columns: {line}"))?;
+        if options.split_whitespace().any(|word| word == "derived") {
+            continue;
+        }
         let features: Vec<&str> = options
             .split_whitespace()
             .filter(|word| word.starts_with(['+', '-']))

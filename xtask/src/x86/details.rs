@@ -5,8 +5,8 @@ use iced_x86::{
 };
 
 use super::extensions;
-use super::sample::{BASE, Sample};
 use crate::models::form::{Form, Role};
+use kernel_lens::engine::sample::{BASE, Sample};
 
 /// The flags that are renamed apart: carry, overflow, and the rest as one.
 const FLAG_GROUPS: [(char, u32); 3] = [

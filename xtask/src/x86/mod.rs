@@ -2,15 +2,14 @@
 
 mod details;
 mod extensions;
-mod sample;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use iced_x86::{Code, EncodingKind, InstructionInfoFactory};
+use kernel_lens::engine::sample::{Masking, Sample, Source, is_x86_64};
 
 use crate::models::form::{Form, Isa};
-use sample::{Masking, Sample, Source};
 
 pub fn isa() -> Result<Isa> {
     let mut factory = InstructionInfoFactory::new();
@@ -56,16 +55,6 @@ pub fn isa() -> Result<Isa> {
         ],
         decodes_everything: true,
     })
-}
-
-fn is_x86_64(code: Code) -> bool {
-    let encoding = code.op_code();
-    encoding.is_instruction()
-        && encoding.mode64()
-        && encoding.intel_decoder64() | encoding.amd_decoder64()
-        && !encoding.is_reserved_nop()
-        && encoding.decoder_option() == 0
-        && code.encoding() != EncodingKind::MVEX
 }
 
 /// Where VEX and EVEX encode the same text, the one that an assembler must be asked for is tagged.

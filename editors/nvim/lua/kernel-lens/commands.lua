@@ -143,6 +143,16 @@ local subcommands = {
       end)
     end,
   },
+  ['time-loop'] = {
+    needs_file = true,
+    run = function()
+      local place = cursor()
+      local argument = { uri = place.textDocument.uri, line = place.position.line }
+      local command = { command = 'kernel-lens.timeLoop', arguments = { argument } }
+      -- The server shows the result itself.
+      server.request('workspace/executeCommand', command, function() end)
+    end,
+  },
   mark = {
     needs_file = true,
     complete = function()

@@ -16,6 +16,7 @@ local M = {}
 ---@field lead? string|vim.NIL It is also the first of the notes.
 ---@field notes string[]
 ---@field table kernel_lens.PortTable
+---@field timeline string[]
 
 ---@class kernel_lens.KernelReport
 ---@field title string
@@ -185,6 +186,10 @@ local function loop_lines(loop)
   end
   table.insert(lines, {})
   vim.list_extend(lines, heat_map(loop.table))
+  table.insert(lines, {})
+  for _, row in ipairs(loop.timeline) do
+    table.insert(lines, { { row } })
+  end
   return vim.list_extend(lines, note_lines(notes))
 end
 

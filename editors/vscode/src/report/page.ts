@@ -6,11 +6,12 @@ import { kernelSection } from "./occupancyChart";
 import { loopSection } from "./portHeatMap";
 import { profileSection } from "./profileTimeline";
 import style from "./style.css";
+import { timelineSection } from "./timeline";
 
 export function page(report: Report | undefined, revealCommand: string): string {
   const sections = [
     ...(report?.profile ? [profileSection(report.profile, revealCommand)] : []),
-    ...(report?.loop ? [loopSection(report.loop, revealCommand)] : []),
+    ...(report?.loop ? [loopSection(report.loop, revealCommand), ...timelineSection(report.loop)] : []),
     ...(report?.kernels ?? []).map(kernelSection),
   ];
   const nothing = markup`<p class="quiet">No loop or kernel to report on in this file yet.</p>`;

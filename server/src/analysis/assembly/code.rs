@@ -30,12 +30,27 @@ impl CostedCode {
         self.format.dialect == Dialect::Listing
     }
 
-    /// The doubt on all of its figures, if the core has no model of its own.
-    pub fn borrowed_model(&self) -> Option<Doubt> {
-        Some(Doubt::BorrowedModel {
-            core: self.core.name,
-            lender: self.core.borrowed_from?,
-        })
+    /// An instruction's text, its syntax, and the instruction that it falls through to.
+    pub fn statement(&self, index: usize) -> (&str, Syntax, Option<usize>) {
+        let statement = &self.program.statements[index];
+        let next = statement.next.map(|next| next.index());
+        (self.program.text(statement.text), statement.syntax, next)
+    }
+
+    /// The doubt on all of its figures, if the core's model gives cause for one.
+    pub fn model_doubt(&self) -> Option<Doubt> {
+        let (core, check) = (&self.core, self.core.known.check());
+        match (check, core.borrowed_from) {
+            _ if core.is_calibrated => None,
+            _ if core.is_stand_in => Some(Doubt::StandIn(core.name)),
+            (_, Some(lender)) => Some(Doubt::BorrowedModel {
+                core: core.name,
+                lender,
+                is_checked: check.is_some_and(|it| !it.is_rough()),
+            }),
+            (Some(check), _) if check.is_rough() => Some(Doubt::InaccurateModel(check.error as u8)),
+            _ => None,
+        }
     }
 }
 

@@ -39,7 +39,10 @@ impl LineCost {
         let doubts = [
             (unknown > 0).then_some(Doubt::UnknownInstructions(unknown as u32)),
             has_call.then_some(Doubt::Call),
-            code.borrowed_model(),
+            known()
+                .any(|cost| cost.is_least())
+                .then_some(Doubt::RepeatedString),
+            code.model_doubt(),
             guessed().next().map(|_| Doubt::GuessedTiming),
         ];
         let doubts: Vec<Doubt> = doubts.into_iter().flatten().collect();

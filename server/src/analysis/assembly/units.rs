@@ -126,7 +126,8 @@ impl UnitBuilder<'_> {
             unknown_instructions: unknown,
         } = self.costs.of_loop(lead_in, &body);
         let mut doubts = doubts_on_code(program, body.iter().copied(), unknown, path);
-        doubts.extend(self.code.borrowed_model());
+        doubts.extend(self.code.model_doubt());
+        doubts.extend(cost.is_least.then_some(Doubt::RepeatedString));
         doubts.extend(cost.estimated.then_some(Doubt::GuessedTiming));
         doubts.sort();
         let (first, last) = extent(&body);
@@ -138,9 +139,10 @@ impl UnitBuilder<'_> {
             cycles: Some(LoopCycles {
                 code: self.code.clone(),
                 body,
+                lead_in: lead_in.into(),
                 cost,
-                lead_in: lead_in.to_vec(),
                 advice,
+                timed: None,
                 body_line: None,
             }),
             ..self.spanning(kind, line(first), line(last))

@@ -8,7 +8,8 @@ use crate::analysis::advice::{self, Advice, Change, Cure, Subject};
 use crate::analysis::assembly::{BodyLine, CostedCode, Peak, Placed, PortWork, lead_in_costs};
 use crate::asm::forms::Forms;
 use crate::asm::instruction::Kind;
-use crate::cpu::{Bound, Chain, Cycles, LoopCost, failed_forwards};
+use crate::cpu::{Bound, Chain, Cycles, LoopCost, Timeline, failed_forwards};
+use crate::measure::loops::Timed;
 use crate::source::{AssumedPath, Doubt, Figure, Line, Quantity};
 
 /// A loop, a region or a whole file on one core. The unit's own fields, such as `function`, are
@@ -18,7 +19,9 @@ pub(crate) struct Loop<'a> {
     pub unit: &'a Unit,
     pub code: &'a CostedCode,
     pub body: &'a [usize],
+    pub lead_in: &'a [usize],
     pub cost: &'a LoopCost,
+    pub timed: Option<&'a Timed>,
     pub body_line: Option<BodyLine>,
 }
 
@@ -40,7 +43,9 @@ impl<'a> Loop<'a> {
             unit,
             code: &cycles.code,
             body: &cycles.body,
+            lead_in: &cycles.lead_in,
             cost: &cycles.cost,
+            timed: cycles.timed.as_ref(),
             body_line: cycles.body_line,
         })
     }
@@ -61,6 +66,18 @@ impl<'a> Loop<'a> {
             Quantity::Cycles,
             &self.doubts,
         )
+    }
+
+    /// It is simulated anew at each call.
+    pub fn timeline(self) -> Option<Timeline> {
+        let cost = |&index: &usize| self.code.instructions[index].costed.cost.as_ref().ok();
+        let body = Vec::from_iter(self.body.iter().map(cost));
+        let lead_in = lead_in_costs(&self.code.instructions, self.lead_in);
+        (self.code.core.timeline(&lead_in, &body)).filter(|_| self.has_figures())
+    }
+
+    pub fn measured_cycles(self) -> Option<Cycles> {
+        Some(self.timed?.as_ref().ok()?.cycles)
     }
 
     /// Gives `None` for a loop with no known instruction, whose 0 would be no figure.

@@ -17,6 +17,7 @@ use crate::gpu::{
     Class, Executable, Location, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor,
     demangle,
 };
+use crate::measure::loops::Timed;
 use crate::source::{Doubt, Figure, Freshness, Line, Range};
 
 #[derive(Clone, Default)]
@@ -114,11 +115,13 @@ pub(crate) struct LoopCycles {
     pub code: Arc<CostedCode>,
     /// The assumed path, as indexes of the code's instructions. `cost` indexes this list.
     pub body: Vec<usize>,
+    /// What always runs just before the loop, as such indexes too.
+    pub lead_in: Vec<usize>,
     pub cost: Arc<LoopCost>,
-    /// What always runs just before the loop, as indexes of the code's instructions.
-    pub(in crate::analysis) lead_in: Vec<usize>,
     /// It is worked out when first asked for, and kept for as long as the loop is not edited.
     pub(in crate::analysis) advice: Arc<OnceLock<Option<Advice>>>,
+    /// What came of running it on this CPU, if anyone asked for that.
+    pub timed: Option<Timed>,
     /// The place of the loop's label, when that is inside a macro's body.
     pub body_line: Option<BodyLine>,
 }

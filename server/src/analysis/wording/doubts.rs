@@ -15,8 +15,20 @@ pub(crate) fn doubt(doubt: &Doubt) -> String {
         ),
         Doubt::Call => "A lower bound: it leaves out what its calls run.".into(),
         Doubt::Branches(path) => assumed_path(path),
-        Doubt::BorrowedModel { core, lender } => {
-            format!("Borrowed model: {core} has none of its own, so these are {lender}'s figures.")
+        Doubt::RepeatedString => "A lower bound: a `rep` instruction takes longer as its count \
+            grows, and only its start is counted."
+            .into(),
+        Doubt::BorrowedModel { core, lender, .. } => {
+            format!("Borrowed model: that of {core} starts from {lender}'s figures.")
+        }
+        Doubt::StandIn(core) => format!(
+            "{} `kernel-lens model calibrate` corrects it on x86-64.",
+            super::cores::stand_in(core)
+        ),
+        Doubt::InaccurateModel(percent) => {
+            format!(
+                "An estimate: this core's model was {percent}% off where it was compared with hardware."
+            )
         }
         Doubt::GuessedTiming => {
             "An estimate: the model only guesses at some of its instructions.".into()

@@ -33,11 +33,14 @@ pub(crate) fn summary(found: Loop) -> String {
             Doubt::UnknownInstructions(count) => summary += &format!(", {count} unknown"),
             Doubt::Call => summary += ", + call",
             Doubt::Branches(_) => summary += ", one path",
+            Doubt::StandIn(_) => target += " stands in",
             Doubt::BorrowedModel { lender, .. } => target += &format!(" as {lender}"),
             _ => {}
         }
     }
-    format!("{summary} ({target})")
+    let measured = found.measured_cycles().map(numbers::cycles);
+    let measured = measured.map_or(String::new(), |cycles| format!(", measured {cycles}"));
+    format!("{summary} ({target}){measured}")
 }
 
 /// The cycles of an iteration with their marks, such as `≥4.0`.

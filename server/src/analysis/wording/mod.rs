@@ -3,6 +3,7 @@
 
 mod advice;
 pub(crate) mod amdgpu;
+pub(crate) mod cores;
 mod doubts;
 mod findings;
 mod gate_findings;
@@ -19,6 +20,8 @@ mod resources;
 pub(crate) mod source_loops;
 pub(crate) mod spills;
 mod terms;
+mod timeline;
+mod timing;
 
 pub(crate) use advice::{advice, assumption, fix_title};
 pub(crate) use doubts::doubt;
@@ -28,3 +31,5 @@ pub(crate) use loops::loop_title;
 pub(crate) use numbers::{counted, rounded};
 pub(crate) use reader_problems::binary_problem;
 pub(crate) use resources::{caveat_names, resource_cells, resource_header};
+pub(crate) use timeline::timeline;
+pub(crate) use timing::{refusal, timing, why_not_timed};

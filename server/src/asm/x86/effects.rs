@@ -42,6 +42,7 @@ pub(super) fn instruction(
         },
         ..Instruction::default()
     };
+    instruction.length = super::length::estimate(row, operands, instruction.traits);
     let written = operands
         .iter()
         .zip(details.get("access").chars())
@@ -182,6 +183,8 @@ fn traits(mnemonic: &str, operands: &[Operand], access: &str, statement: &Statem
             .any(|target| registers("r").any(|source| source.register == target.register)),
     );
     traits.set(Traits::HIGH, registers("rwx").any(Named::is_high_byte));
+    let first = operands.first().and_then(Operand::register);
+    traits.set(Traits::ACCUMULATOR, first.is_some_and(|it| it.name == "al"));
     traits.set(Traits::LOCKED, statement.locked);
     traits.set(
         Traits::REPEATED,

@@ -2,12 +2,15 @@
 
 mod decode;
 mod effects;
+pub(crate) mod encode;
 mod expression;
 mod flow;
+mod length;
 mod matching;
 mod mnemonic;
 mod operand;
 mod register;
+pub mod sample;
 mod statement;
 mod sums;
 #[cfg(test)]

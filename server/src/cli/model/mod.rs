@@ -1,6 +1,8 @@
 //! `model`: the commands for CPU models.
 
+mod calibrate;
 mod import;
+mod layer;
 mod show;
 
 use std::path::PathBuf;
@@ -11,6 +13,8 @@ use super::Status;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Arguments {
+    /// Time this CPU's instructions, and correct its model with the results
+    Calibrate(calibrate::Arguments),
     /// Make a model of one x86 core from uops.info's XML, to lie over the built-in one
     Import {
         /// instructions.xml from uops.info
@@ -35,6 +39,7 @@ pub(super) enum Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     match arguments {
+        Arguments::Calibrate(arguments) => calibrate::run(arguments),
         Arguments::Import {
             file,
             cpu,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{FileReport, escape, gpu_json, json, known, source_loops};
 use crate::analysis::wording::source_loops::role_name;
-use crate::analysis::wording::{caveat_names, rounded};
+use crate::analysis::wording::{caveat_names, rounded, why_not_timed};
 use crate::analysis::{GpuLoop, Kernel, Unit};
 
 pub(in crate::cli) const KERNEL_COLUMNS: [&str; 16] = [
@@ -29,7 +29,7 @@ pub(in crate::cli) const KERNEL_COLUMNS: [&str; 16] = [
 /// A loop fills the first of the kernels' columns too.
 const SHARED_COLUMNS: usize = 4;
 
-const LOOP_COLUMNS: [&str; 15] = [
+const LOOP_COLUMNS: [&str; 17] = [
     "function",
     "last_line",
     "instructions",
@@ -45,6 +45,8 @@ const LOOP_COLUMNS: [&str; 15] = [
     "role",
     "elements",
     "cycles_per_element",
+    "measured_cycles",
+    "not_measured",
 ];
 
 pub(in crate::cli) fn header() -> String {
@@ -92,6 +94,8 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
             figure(found.source().map(|it| role_name(it.role))),
             figure(found.source().and_then(|it| it.elements)),
             figure(source_loops::cycles_per_element(found)),
+            figure(found.measured_cycles().map(rounded)),
+            why_not_timed(found).unwrap_or_default(),
         ];
         text += &record(
             start("loop")

@@ -153,6 +153,10 @@ fn a_loop(found: Loop) -> Value {
     {
         entry[name] = value;
     }
+    entry["measured_cycles"] = found.measured_cycles().map(rounded).into();
+    if let Some(reason) = wording::why_not_timed(found) {
+        entry["not_measured"] = reason.into();
+    }
     entry["lines"] = loop_lines(found);
     entry
 }

@@ -7,7 +7,7 @@ use anstyle::AnsiColor;
 use super::ports::port_table;
 use super::{BOLD, FileReport, figure, known, source_loops, summary, wrapped};
 use crate::analysis::wording::profile::percent;
-use crate::analysis::wording::{self, caveat_names, loop_title, loops};
+use crate::analysis::wording::{self, caveat_names, loop_title, loops, timing};
 use crate::analysis::{Finding, Loop, LoopIdentity, Role};
 use crate::cpu::{Chain, Cycles};
 use crate::source::{Table, printable};
@@ -38,7 +38,7 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
         match cores {
             [_] if is_minor => {
                 let introduction = source_loops::introduction(file, found).unwrap_or_default();
-                format!("{title} on {}\n{}\n", found.target, introduction.trim_end())
+                format!("{title} on {}\n{}\n{}", found.target, introduction.trim_end(), timing_line(found))
             }
             [_] => format!(
                 "{title} on {}\n{}{}",
@@ -46,7 +46,7 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
                 source_loops::introduction(file, found).unwrap_or_default(),
                 details(found, warnings.get(&found.identity()).copied())
             ),
-            _ => format!("{title}\n{}", side_by_side(cores)),
+            _ => format!("{title}\n{}{}", side_by_side(cores), timing_line(found)),
         }
     };
     let mut loops = Vec::from_iter(loops.chunk_by(same_loop));
@@ -83,6 +83,10 @@ fn cause(found: Loop) -> String {
         true => loops::limit(found),
         false => "no known instruction".into(),
     }
+}
+
+fn timing_line(found: Loop) -> String {
+    timing(found).map_or(String::new(), |it| format!("{}\n", printable(&it)))
 }
 
 fn if_known(found: Loop, cycles: Cycles) -> String {
@@ -123,10 +127,11 @@ fn details(found: Loop, warning: Option<&Finding>) -> String {
         .scheduler
         .map(|cycles| format!(", scheduler {}", figure(cycles)));
     let mut text = format!(
-        "{BOLD}{} cycles per iteration{BOLD:#}, {}\nbounds: ports {}, latency {}, front end {}{}\n\n\
+        "{BOLD}{} cycles per iteration{BOLD:#}, {}\n{}bounds: ports {}, latency {}, front end {}{}\n\n\
          {}\n",
         loops::cycles(found),
         cause(found),
+        timing_line(found),
         if_known(found, cost.bounds.ports),
         if_known(found, cost.bounds.latency),
         if_known(found, cost.bounds.front_end),

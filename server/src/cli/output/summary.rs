@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use anstyle::{AnsiColor, Style};
 
+use super::wrapped;
 use super::{BOLD, FileReport};
 use crate::analysis::Loop;
 use crate::analysis::wording::profile::percent;
 use crate::analysis::wording::{counted, loops, names};
+use crate::analysis::wording::{numbers, why_not_timed};
 use crate::source::{Cell, Table, printable};
 
 /// A file with more loops than this gets a summary, and this many of them are reported in full.
@@ -46,12 +48,13 @@ pub(super) fn most_telling<'a, 'b>(
 pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) -> String {
     let cores = Vec::from_iter(loops[0].iter().map(|found| found.target.as_str()));
     let mut table = Table::default();
+    let is_timed = loops[0][0].timed.is_some();
     let figures = match cores[..] {
         [_] => vec!["cycles", "limited by"],
         _ => cores.clone(),
     };
     let head = ["lines", "loop", "share", "instructions"];
-    table.row(head.into_iter().chain(figures));
+    table.row(head.into_iter().chain(is_timed.then_some("measured")).chain(figures));
     table.style_header(BOLD);
     let warned = file.loop_warnings();
     for on_cores in loops {
@@ -65,6 +68,11 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
             found.share.map(percent).unwrap_or_default(),
             found.body.len().to_string(),
         ];
+        cells.extend(is_timed.then(|| {
+            found
+                .measured_cycles()
+                .map_or("not timed".into(), numbers::cycles)
+        }));
         cells.extend(on_cores.iter().map(|&found| loops::cycles(found)));
         if on_cores.len() == 1 {
             cells.push(names::shortened(loops::short_limit(found), LIMIT_WIDTH));
@@ -79,6 +87,19 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
         true => "the hottest",
         false => "those with a warning",
     };
+    // Of the loops that do not follow in full, nothing else would say why they were not timed.
+    let reason = |on_cores: &&[Loop]| {
+        let (found, reason) = (on_cores[0], why_not_timed(on_cores[0])?);
+        Some(wrapped(&format!(
+            "{} was not timed: {reason}.",
+            name(found)
+        )))
+    };
+    let reasons: String = loops
+        .iter()
+        .filter(|_| !is_followed_by_all)
+        .filter_map(reason)
+        .collect();
     let rest = match is_followed_by_all {
         true => String::new(),
         false => format!(
@@ -87,7 +108,7 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
         ),
     };
     format!(
-        "{BOLD}{}{BOLD:#}: {} on {}\n{table}{rest}",
+        "{BOLD}{}{BOLD:#}: {} on {}\n{table}{reasons}{rest}",
         printable(&file.path),
         counted(loops.len(), "loop"),
         cores.join(", ")

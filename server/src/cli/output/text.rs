@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{BOLD, FileReport, WIDTH, gpu_loops, loops, source_loops, wrapped};
 use crate::analysis::wording::{self, caveat_names, resource_cells, resource_header};
-use crate::analysis::{Finding, Kernel};
+use crate::analysis::{Finding, Kernel, Loop};
 use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
 
 /// `shows_all` reports every loop in full, however many there are.
@@ -47,6 +47,23 @@ pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
         return format!("{}: {lacking}\n", printable(&file.path));
     }
     parts.join("\n")
+}
+
+pub(in crate::cli) fn timelines(file: &FileReport) -> String {
+    let paragraph = |found: Loop| {
+        let title = format!(
+            "Timeline of {}, line {}, on {}",
+            wording::loop_title(found),
+            found.first_line(),
+            found.target
+        );
+        Some(format!(
+            "\n{BOLD}{}{BOLD:#}\n{}\n",
+            printable(&title),
+            wording::timeline(found)?.join("\n")
+        ))
+    };
+    file.loops().into_iter().filter_map(paragraph).collect()
 }
 
 /// What the figures of a run's loops take for granted, to be printed once at its end.

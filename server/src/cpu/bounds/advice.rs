@@ -1,6 +1,7 @@
 //! What advice needs to know of the model, beyond a loop's cost. `analysis::advice` chooses it.
 
-use super::{Body, memory};
+use super::memory;
+use crate::cpu::Body;
 use crate::cpu::{Cycles, InstructionCost, PortSet};
 
 /// A load that waits for a store to finish, as it needs more bytes than the store holds.

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Body;
 use super::front_end::Issued;
-use super::memory::Place;
+use super::memory::{Forward, Place};
+use crate::cpu::Body;
 use crate::cpu::rules::Parameters;
 
 const LINE_BYTES: i64 = 64;
@@ -49,6 +49,16 @@ pub(super) fn add_split_loads(
         found = true;
     }
     found
+}
+
+/// A load that cannot get its data from the store buffer blocks the next such load.
+pub(super) fn add_failed_forwards(issued: &mut [Issued], forwards: &[Forward], core: &Parameters) {
+    for forward in forwards.iter().filter(|forward| !forward.whole) {
+        issued[forward.load]
+            .pressure
+            .to_mut()
+            .extend(&core.failed_forward);
+    }
 }
 
 /// The cache takes one line a cycle, so two stores go in together only if they follow each other

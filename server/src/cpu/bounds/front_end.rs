@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::Body;
 use crate::asm::instruction::{Kind, Register, Role};
 use crate::cpu::rules::Parameters;
-use crate::cpu::{Cycles, InstructionCost, PortSet};
+use crate::cpu::{Body, Cycles, InstructionCost, PortSet};
 
 /// One instruction after fusion.
 #[derive(Default)]
 pub(super) struct Issued<'a> {
     pub slots: u32,
+    bytes: u32,
     pub pressure: Cow<'a, [(PortSet, Cycles)]>,
     /// How many entries of `pressure`, the first ones, are operations rather than memory accesses.
     operation_count: usize,
@@ -21,6 +21,8 @@ pub(super) struct Issued<'a> {
     pub taken: bool,
     /// The stack pointer, if a micro-op must first bring it up to date.
     pub syncs: Option<Register>,
+    /// An input that renaming finds to be 0, so that it is not waited for.
+    pub ignores: Option<Role>,
 }
 
 impl Issued<'_> {
@@ -67,12 +69,14 @@ pub(super) fn issue<'a>(body: &Body<'a>) -> Vec<Issued<'a>> {
         let slots = cost.micro_ops.saturating_sub(fused.into());
         issued.push(Issued {
             slots,
+            bytes: cost.instruction.length.into(),
             pressure: Cow::Borrowed(&cost.pressure),
             operation_count: cost.timing.ports.as_ref().map_or(0, Vec::len),
             alone: cost.timing.alone,
             fused,
             taken,
             syncs: None,
+            ignores: None,
         });
     }
     issued
@@ -108,6 +112,38 @@ pub(super) fn add_stack_syncs(body: &Body, issued: &mut [Issued], core: &Paramet
     }
 }
 
+/// Some cores know which vector registers hold 0 above their lowest lane, and do not wait for those
+/// to merge a scalar into them. That lasts while nothing but such merges writes the register.
+pub(super) fn drop_merges_with_zero(
+    lead_in: &[&InstructionCost],
+    body: &Body,
+    issued: &mut [Issued],
+) {
+    let writes = |cost: &InstructionCost, register| {
+        cost.instruction
+            .writes
+            .iter()
+            .any(|it| it.register == register)
+    };
+    for (cost, one) in body.iter().zip(issued) {
+        let Some(cost) = cost else { continue };
+        let merged = cost
+            .instruction
+            .reads
+            .iter()
+            .find(|read| Some(read.role) == cost.timing.merges);
+        let Some(merged) = merged else { continue };
+        let last_before = lead_in.iter().rfind(|it| writes(it, merged.register));
+        let mut in_loop = body
+            .iter()
+            .flatten()
+            .filter(|it| writes(it, merged.register));
+        let stays_zero = last_before.is_some_and(|it| it.timing.breaks)
+            && in_loop.all(|it| it.timing.merges.is_some());
+        one.ignores = stays_zero.then_some(merged.role);
+    }
+}
+
 /// The second must also use what the first gives.
 fn fuses(first: &InstructionCost, second: &InstructionCost) -> bool {
     let is_written = |register| {
@@ -140,14 +176,45 @@ pub(super) fn bound(issued: &[Issued], core: &Parameters) -> Cycles {
     } else {
         f64::from(slots(issued)) / f64::from(core.issue_width)
     };
-    let fetch = |run: &[Issued]| match core.fetch_width {
-        _ if run.last().is_none_or(|last| !last.taken) => 0.0,
-        0 => core.taken_branch,
-        width => f64::from(slots(run).div_ceil(width)).max(core.taken_branch),
-    };
-    issued
-        .split_inclusive(|one| one.taken)
-        .map(fetch)
+    fetch_cycles(issued, core)
+        .iter()
         .sum::<Cycles>()
         .max(renaming)
+}
+
+/// For each instruction, the cycles from the delivery of the one before it to its own.
+///
+/// The micro-op cache delivers one group a cycle. A group ends at a taken branch, and on some cores at
+/// the end of a cache line. The loop is taken to start a line.
+pub(super) fn fetch_cycles(issued: &[Issued], core: &Parameters) -> Vec<Cycles> {
+    let mut cycles = Vec::with_capacity(issued.len());
+    for run in issued.split_inclusive(|one| one.taken) {
+        let first = cycles.len();
+        let is_limited = core.fetch_width > 0 && run[run.len() - 1].taken;
+        let (mut room, mut bytes, mut line) = (0, 0, 0);
+        for one in run {
+            let own_line = u32::checked_div(bytes, core.fetch_line).unwrap_or(0);
+            if one.slots > 0 && std::mem::replace(&mut line, own_line) != own_line {
+                room = 0;
+            }
+            let groups = if is_limited {
+                one.slots.saturating_sub(room).div_ceil(core.fetch_width)
+            } else {
+                0
+            };
+            room = (room + groups * core.fetch_width).saturating_sub(one.slots);
+            bytes += one.bytes;
+            cycles.push(f64::from(groups));
+        }
+        if run[run.len() - 1].taken {
+            let groups: Cycles = cycles[first..].iter().sum();
+            let restart = if groups > 1.0 {
+                core.fetch_restart
+            } else {
+                0.0
+            };
+            cycles[first] += (core.taken_branch - groups).max(restart);
+        }
+    }
+    cycles
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::Body;
 use super::front_end::Issued;
 use super::memory::Forward;
 use crate::asm::instruction::{Register, RegisterMap, Role};
+use crate::cpu::pipeline::Path;
 use crate::cpu::rules::Parameters;
-use crate::cpu::{Chain, Cycles, Dependency, InstructionCost, Link};
+use crate::cpu::{Body, Chain, Cycles, Dependency, InstructionCost, Link};
 
 pub(super) const MEMORY: &str = "memory";
 
@@ -38,6 +38,17 @@ pub(super) struct Edge {
     pub to: usize,
     pub latency: Cycles,
     pub iterations: u32,
+    pub path: Path,
+}
+
+/// Where a register's value comes from.
+#[derive(Clone, Copy)]
+struct Writer {
+    node: usize,
+    /// How many iterations ago.
+    iterations: u32,
+    /// The place of the instruction that computed it, before any moves that renaming did.
+    maker: usize,
 }
 
 impl Graph {
@@ -50,68 +61,72 @@ impl Graph {
             results.resize(index, first..first);
             results.push(first..nodes.len());
         }
-        // Each register's writer, with its distance: at first, the last one of the iteration before.
-        let mut writers = RegisterMap::<(usize, u32)>::new();
-        for (id, node) in nodes.iter().enumerate() {
-            node.register
-                .inspect(|&register| writers.set(register, (id, 1)));
+        // Each register's writer: at first, the last one of the iteration before.
+        let mut writers = RegisterMap::<Writer>::new();
+        for (index, cost, top) in with_stack_tops(body) {
+            write(&mut writers, cost, top, &nodes, results[index].clone(), 1);
         }
         let mut edges = Vec::new();
         for (index, cost, top) in with_stack_tops(body) {
             let reloads = &forwards[forwards.partition_point(|forward| forward.load < index)..];
+            let reloads = reloads.iter().take_while(|forward| forward.load == index);
+            let reads = cost
+                .instruction
+                .reads
+                .iter()
+                .filter(|read| issued[index].ignores != Some(read.role));
+            let inputs =
+                reads.filter_map(|read| Some((read, writers.get(rotated(read.register, top))?)));
+            let maker = |writer: Writer| body[writer.maker].map(|cost| &*cost.timing);
+            let delays = inputs
+                .clone()
+                .map(|(read, writer)| cost.timing.delay(read.role, maker(writer)));
+            let delay = delays.fold(0.0, f64::max);
             for to in results[index].clone() {
                 let (first, result) = (edges.len(), nodes[to].role);
-                for read in &cost.instruction.reads {
-                    let Some((from, iterations)) = writers.get(rotated(read.register, top)) else {
+                for (read, writer) in inputs.clone() {
+                    let Some(latency) = cost.timing.pair_latency(read.role, result, maker(writer))
+                    else {
                         continue;
                     };
-                    let producer = nodes[from].index;
-                    let latency = cost.timing.pair_latency(
-                        read.role,
-                        result,
-                        body[producer].map(|cost| &*cost.timing),
-                    );
-                    let within_pair =
-                        issued[index].fused && iterations == 0 && producer + 1 == index;
-                    let sync = issued[index]
-                        .syncs
-                        .is_some_and(|pointer| pointer == read.register);
-                    edges.extend(latency.map(|latency| Edge {
-                        from,
+                    let is_within_pair = issued[index].fused
+                        && writer.iterations == 0
+                        && nodes[writer.node].index + 1 == index;
+                    let sync = issued[index].syncs == Some(read.register);
+                    edges.push(Edge {
+                        from: writer.node,
                         to,
-                        latency: if within_pair {
+                        latency: if is_within_pair {
                             0.0
                         } else {
-                            latency + f64::from(sync)
+                            latency + delay + f64::from(sync)
                         },
-                        iterations,
-                    }));
+                        iterations: writer.iterations,
+                        path: match read.role {
+                            Role::Address if result != Role::Address => Path::Address,
+                            _ => Path::Register,
+                        },
+                    });
                 }
-                for forward in reloads
-                    .iter()
-                    .take_while(|forward| forward.load == index && result != Role::Address)
-                {
-                    let reload = cost.timing.reload.unwrap_or(cost.timing.load);
-                    let reload = if forward.whole {
-                        reload
-                    } else {
-                        cost.timing.load + core.forwarding_stall
-                    };
-                    let latency = reload + cost.timing.result_latency(result);
+                for forward in reloads.clone().filter(|_| result != Role::Address) {
+                    let reload = reload(cost, forward, core);
                     edges.push(Edge {
                         from: results[forward.store].end - 1,
                         to,
-                        latency,
+                        latency: reload + cost.timing.result_latency(result),
                         iterations: forward.iterations,
+                        path: if reload == 0.0 {
+                            Path::Renamed
+                        } else {
+                            Path::Forwarded
+                        },
                     });
                 }
                 nodes[to].inputs = first..edges.len();
+                nodes[to].latency += delay;
+                nodes[to].operation += delay;
             }
-            for id in results[index].clone() {
-                nodes[id]
-                    .register
-                    .inspect(|&register| writers.set(register, (id, 0)));
-            }
+            write(&mut writers, cost, top, &nodes, results[index].clone(), 0);
         }
         Graph { nodes, edges }
     }
@@ -180,6 +195,43 @@ impl Graph {
         dependencies.sort_by(|a, b| key(a).cmp(&key(b)).then(b.latency.total_cmp(&a.latency)));
         dependencies.dedup_by_key(|one| key(one));
         dependencies
+    }
+}
+
+fn write(
+    writers: &mut RegisterMap<Writer>,
+    cost: &InstructionCost,
+    top: u8,
+    nodes: &[Node],
+    own: Range<usize>,
+    iterations: u32,
+) {
+    let is_move = cost.timing.is_eliminated() && cost.timing.group.is_none();
+    let source = cost.instruction.reads.first().filter(|_| is_move);
+    let moved = source.and_then(|read| writers.get(rotated(read.register, top)));
+    for node in own {
+        let maker = moved.map_or(nodes[node].index, |writer| writer.maker);
+        nodes[node].register.inspect(|&register| {
+            writers.set(
+                register,
+                Writer {
+                    node,
+                    iterations,
+                    maker,
+                },
+            )
+        });
+    }
+}
+
+/// From the data of a store to that of a load which reads it.
+fn reload(load: &InstructionCost, forward: &Forward, core: &Parameters) -> Cycles {
+    // A core remembers the register of only the latest run of each store.
+    let is_latest = forward.iterations <= u32::from(forward.store >= forward.load);
+    match load.timing.reload.unwrap_or(load.timing.load) {
+        _ if !forward.whole => load.timing.load + core.forwarding_stall,
+        0.0 if !is_latest => core.unrenamed_reload.unwrap_or(0.0),
+        reload => reload,
     }
 }
 

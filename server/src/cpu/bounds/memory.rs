@@ -8,10 +8,9 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::Body;
 use super::symbolic::{Value, unknown};
 use crate::asm::instruction::{Instruction, Memory, Register, RegisterMap, Role, Sum};
-use crate::cpu::InstructionCost;
+use crate::cpu::{Body, InstructionCost};
 
 /// A chain that spans more iterations than this is too loose to limit a loop.
 const MAX_DISTANCE: usize = 32;

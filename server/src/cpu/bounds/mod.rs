@@ -6,40 +6,44 @@ mod cache;
 mod carried;
 mod front_end;
 mod graph;
+mod lower;
 mod memory;
 mod ports;
-mod scheduler;
 mod symbolic;
 mod wide;
 
 use super::model::Model;
+use super::pipeline::{self, Timeline};
 use super::{
-    Assumption, BlockCost, Bound, Bounds, Cycles, InstructionCost, LoopCost, Spread, Step,
+    Assumption, BlockCost, Body, Bound, Bounds, Cycles, InstructionCost, LoopCost, PortSet, Spread, Step,
 };
 pub(crate) use advice::failed_forwards;
 use front_end::Issued;
 use graph::Graph;
 use ports::Placement;
 
-/// Instructions in the order that they run. Unknown ones are `None`.
-type Body<'a> = [Option<&'a InstructionCost>];
-
 const CLOSE: f64 = 1e-6;
 /// A smaller loss is within the noise of the scheduler's short run.
-const CLEARLY_SLOWER: f64 = 1.05;
+const CLEARLY_SLOWER: f64 = 1.03;
+/// A chain this many times as long as all else leaves the core nearly idle.
+const IDLE: f64 = 4.0;
+
+/// A loop as the core sees it after renaming.
+struct Prepared<'a> {
+    issued: Vec<Issued<'a>>,
+    graph: Graph,
+    assumptions: Vec<Assumption>,
+}
 
 impl Model<'_> {
     /// The steady state of `body` run over and over. `lead_in` is what always runs just before it.
     pub fn loop_cost(&self, lead_in: &[&InstructionCost], body: &Body, spread: Spread) -> LoopCost {
-        let traffic = memory::trace_loop(lead_in, body);
-        let mut issued = front_end::issue(body);
-        front_end::add_stack_syncs(body, &mut issued, &self.parameters);
-        let has_closed_ports = wide::close_ports(body, &mut issued);
-        let has_splits =
-            cache::add_split_loads(body, &mut issued, &traffic.places, &self.parameters);
-        cache::add_store_commits(&mut issued, &traffic.places, &self.parameters);
+        let Prepared {
+            issued,
+            graph,
+            assumptions,
+        } = self.prepare(lead_in, body);
         let placement = self.place(&issued, spread);
-        let graph = Graph::new(body, &issued, &traffic.forwards, &self.parameters);
         let carried = carried::chains(&graph);
         let mut bounds = Bounds {
             ports: placement.bound,
@@ -48,7 +52,14 @@ impl Model<'_> {
             scheduler: None,
         };
         let (simple, highest) = bounds.highest();
-        let scheduled = scheduler::bound(&issued, &graph, &self.parameters, self.ports.len());
+        let simulate = || {
+            pipeline::cycles(
+                &lower::lower(body, &issued, &graph, &self.parameters),
+                &self.parameters,
+                self.ports.len(),
+            )
+        };
+        let scheduled = self.may_lose_in_pipeline(&bounds).then(simulate).flatten();
         bounds.scheduler = scheduled.filter(|&cycles| cycles > highest * CLEARLY_SLOWER);
         let (bottleneck, cycles) = bounds
             .scheduler
@@ -72,9 +83,40 @@ impl Model<'_> {
             critical_path: graph.critical_path(),
             carried,
             dependencies: graph.dependencies(),
-            assumptions: assumptions(&traffic, has_splits, has_closed_ports),
+            assumptions,
+            is_least: body.iter().flatten().any(|cost| cost.timing.is_least),
             estimated: body.iter().flatten().any(|cost| cost.estimated),
         }
+    }
+
+    /// Where the instructions of that loop wait. `None` for one that is too slow to simulate.
+    pub fn timeline(&self, lead_in: &[&InstructionCost], body: &Body) -> Option<Timeline> {
+        let Prepared { issued, graph, .. } = self.prepare(lead_in, body);
+        let program = lower::lower(body, &issued, &graph, &self.parameters);
+        pipeline::timeline(&program, &self.parameters, self.ports.len())
+    }
+
+    fn prepare<'a>(&self, lead_in: &[&InstructionCost], body: &Body<'a>) -> Prepared<'a> {
+        let (core, traffic) = (&self.parameters, memory::trace_loop(lead_in, body));
+        let mut issued = front_end::issue(body);
+        front_end::add_stack_syncs(body, &mut issued, core);
+        front_end::drop_merges_with_zero(lead_in, body, &mut issued);
+        let has_closed_ports = wide::close_ports(body, &mut issued);
+        let has_splits = cache::add_split_loads(body, &mut issued, &traffic.places, core);
+        cache::add_failed_forwards(&mut issued, &traffic.forwards, core);
+        cache::add_store_commits(&mut issued, &traffic.places, core);
+        Prepared {
+            graph: Graph::new(body, &issued, &traffic.forwards, core),
+            assumptions: assumptions(&traffic, has_splits, has_closed_ports),
+            issued,
+        }
+    }
+
+    /// Whether the simulation can add to the bounds. It needs the sizes of the schedulers, and a
+    /// chain that leaves the ports nearly idle has nothing to collide with.
+    fn may_lose_in_pipeline(&self, bounds: &Bounds) -> bool {
+        let is_busy = bounds.ports.max(bounds.front_end) * IDLE > bounds.latency;
+        self.parameters.is_in_order() || (is_busy && !self.parameters.schedulers.is_empty())
     }
 
     /// `body` run once.
@@ -90,6 +132,25 @@ impl Model<'_> {
             latency: graph.critical_path().cycles,
             ..self.throughput(&issued)
         }
+    }
+
+    /// The bounds of a loop that has no chain through memory, without simulating it.
+    pub(super) fn simple_bounds(&self, body: &Body) -> Bounds {
+        let issued = front_end::issue(body);
+        let graph = Graph::new(body, &issued, &[], &self.parameters);
+        let slots: u32 = issued.iter().map(|one| one.slots).sum();
+        Bounds {
+            ports: self.place(&issued, Spread::Optimal).bound,
+            latency: carried::chains(&graph)
+                .first()
+                .map_or(0.0, |chain| chain.cycles),
+            front_end: f64::from(slots) / f64::from(self.parameters.issue_width),
+            scheduler: None,
+        }
+    }
+
+    pub(super) fn port_bound(&self, work: impl Iterator<Item = (PortSet, Cycles)>) -> Cycles {
+        Placement::new(work, self.ports.len(), Spread::Optimal).bound
     }
 
     /// The throughput and ports of one instruction.

@@ -1,9 +1,8 @@
 //! Ports that close while the widest vector instructions are in flight. Intel's cores then join the
 //! vector units of ports 0 and 1, so that port 1 takes only scalar integer work.
 
-use super::Body;
 use super::front_end::Issued;
-use crate::cpu::PortSet;
+use crate::cpu::{Body, PortSet};
 
 /// Moves work off the closed ports, unless it has no other. Says whether any was moved.
 pub(super) fn close_ports(body: &Body, issued: &mut [Issued]) -> bool {

@@ -185,7 +185,15 @@ impl<'a> Figures<'a> {
             Role::Address if self.accesses_memory() => {
                 ["cycles_addr", "max_cycles_addr"].as_slice()
             }
-            _ => &["cycles", "max_cycles", "cycles_base", "cycles_index"],
+            // What is left of an address is that of `lea`.
+            _ => &[
+                "cycles",
+                "max_cycles",
+                "cycles_addr",
+                "cycles_addr_index",
+                "cycles_base",
+                "cycles_index",
+            ],
         };
         let (name, cycles) = names
             .iter()

@@ -13,9 +13,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::rules::HEADER;
+use super::rules::{HEADER, exact_pattern};
 use super::timing::Timing;
-use super::{Core, Known, catalog, host};
+use super::{Core, Known, host, known};
 use crate::asm::Isa;
 use crate::asm::forms::Forms;
 use crate::asm::instruction::Traits;
@@ -124,14 +124,16 @@ fn choose<'a>(
         architecture.or(names.first().filter(|_| names.len() == 1)),
     ) {
         (Some(name), _) if !name.eq_ignore_ascii_case("native") => {
-            catalog::position(name).map_err(anyhow::Error::msg)?
+            known::position(name).map_err(anyhow::Error::msg)?
         }
-        (None, Some(name)) => catalog::position(name).ok().with_context(|| {
+        (None, Some(name)) => known::position(name).ok().with_context(|| {
             format!("{name} is no core that has a model; name the nearest with --cpu")
         })?,
-        _ => host::core().with_context(|| format!("it has {listed}; choose one with --cpu"))?,
+        _ => host::core()
+            .map(|it| it.index)
+            .with_context(|| format!("it has {listed}; choose one with --cpu"))?,
     };
-    let known = &catalog::known()[index];
+    let known = &known()[index];
     ensure!(
         known.isa == Isa::X86,
         "uops.info has x86 cores only, and {} is not one; choose one with --cpu",
@@ -211,17 +213,8 @@ fn rules(entry: &Element, core: &Core, ports: &Ports) -> Result<(String, Rules),
 
 /// Matches the sample's form and no other, and only with the traits that uops.info lists apart.
 fn pattern(sample: &Sample, entry: &Element) -> String {
-    let (forms, instruction) = (Forms::of(Isa::X86), &sample.instruction);
-    let (mnemonic, operands, own_tags) = forms.row(instruction.form).parts();
-    let siblings = forms
-        .with_mnemonic(mnemonic)
-        .map(|form| forms.row(form).parts())
-        .filter(|parts| parts.1 == operands);
-    let tags = siblings.flat_map(|(_, _, tags)| tags.split_whitespace());
-    let mut tests: BTreeMap<String, bool> = tags
-        .map(|tag| (tag.into(), own_tags.split(' ').any(|own| own == tag)))
-        .collect();
-
+    let instruction = &sample.instruction;
+    let operands = Forms::of(Isa::X86).row(instruction.form).parts().1;
     let mut listed_apart = Traits::empty();
     listed_apart.set(
         Traits::LOCKED,
@@ -242,21 +235,7 @@ fn pattern(sample: &Sample, entry: &Element) -> String {
         Traits::BASED | Traits::INDEXED | Traits::SCALED | Traits::DISPLACED | Traits::RELATIVE,
         entry.get("agen").is_some(),
     );
-    tests.extend(
-        listed_apart
-            .iter_names()
-            .map(|(name, flag)| (name.to_lowercase(), instruction.traits.contains(flag))),
-    );
-
-    let tests = tests
-        .iter()
-        .map(|(name, holds)| format!(" {}{name}", if *holds { '+' } else { '-' }));
-    // A pattern without operands would match any.
-    format!(
-        "{mnemonic} {}{}",
-        if operands.is_empty() { "{|}" } else { operands },
-        tests.collect::<String>()
-    )
+    exact_pattern(instruction, listed_apart)
 }
 
 /// Encodings and special values of one form are entries of their own. The error counts the loser.

@@ -1,7 +1,7 @@
 //! uops.info's port usage, such as `1*p0156+2*p23`, in a core's own ports.
 
 use crate::asm::{self, Syntax};
-use crate::cpu::timing::Pressure;
+use crate::cpu::timing::{Pressure, pressure_text};
 use crate::cpu::{Core, Cycles, PortSet};
 
 pub(super) struct Ports<'a> {
@@ -30,6 +30,10 @@ impl<'a> Ports<'a> {
     pub fn parse(&self, usage: &str) -> Option<Pressure> {
         let entry = |entry: &str| {
             let (count, names) = entry.trim().split_once('*')?;
+            let count = Cycles::from(count.parse::<u16>().ok()?);
+            if let Some(ports) = self.by_work(names) {
+                return Some((ports, count));
+            }
             let (prefix, digits) = names.split_at(if names.starts_with("FP") {
                 2
             } else {
@@ -38,15 +42,43 @@ impl<'a> Ports<'a> {
             let ports = digits
                 .chars()
                 .try_fold(0, |all, digit| Some(all | self.port(prefix, digit)?))?;
-            Some((PortSet(ports), Cycles::from(count.parse::<u16>().ok()?))).filter(|_| ports != 0)
+            Some((PortSet(ports), count)).filter(|_| ports != 0)
         };
         usage.split('+').map(entry).collect()
     }
 
+    /// Lion Cove's ports are named for their work. They are those of an instruction that does it, in the
+    /// order of the model's list.
+    fn by_work(&self, name: &str) -> Option<PortSet> {
+        let (text, place) = match name {
+            "ALU" => ("and eax, ebx", 0),
+            "JMP" => ("jne target", 0),
+            "MUL" => ("imul eax, ebx", 0),
+            "SHIFT" => ("rorx eax, ebx, 2", 0),
+            "SLOW" => ("popcnt eax, ebx", 0),
+            "LD" => ("mov eax, [rbx]", 0),
+            "STA" => ("mov [rbx], eax", 0),
+            "STD" => ("mov [rbx], eax", 1),
+            _ => return None,
+        };
+        let cost = self
+            .core
+            .cost(&asm::parse(text, Syntax::Intel).ok()?)
+            .ok()?;
+        Some(cost.pressure.get(place)?.0)
+    }
+
     /// Ports 10 and 11 are `A` and `B`. Sources differ on which is which, but `A` is the one that loads.
     fn port(&self, prefix: &str, digit: char) -> Option<u64> {
-        let named =
-            |name: String| Some(1u64 << self.core.ports.iter().position(|port| *port == name)?);
+        let named = |name: String| {
+            Some(
+                1u64 << self
+                    .core
+                    .ports
+                    .iter()
+                    .position(|port| port.eq_ignore_ascii_case(&name))?,
+            )
+        };
         match digit {
             'A' | 'B' => {
                 let mut both = [10, 11]
@@ -68,13 +100,6 @@ impl<'a> Ports<'a> {
 
     /// As the value of a `ports` field.
     pub fn text(&self, pressure: &Pressure) -> String {
-        let entry = |&(ports, cycles): &(PortSet, Cycles)| match self.core.port_names(ports) {
-            names if cycles == 1.0 => names,
-            names => format!("{names}:{cycles}"),
-        };
-        if pressure.is_empty() {
-            return "none".into();
-        }
-        pressure.iter().map(entry).collect::<Vec<_>>().join(",")
+        pressure_text(pressure, &self.core.ports)
     }
 }

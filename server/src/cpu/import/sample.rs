@@ -85,7 +85,7 @@ fn operands(entry: &Element, sized: bool, distinct: bool) -> Vec<(&Element, Stri
                 kind.unwrap_or_default(),
                 if distinct { place } else { 0 },
             ),
-            Some("mem") => memory(entry, operand, sized),
+            Some("mem") => memory(operand, sized),
             Some("agen") => computed_address(entry.get("agen").unwrap_or("B")),
             Some("relbr") => "target".into(),
             _ if operand.text.is_empty() => "2".into(),
@@ -142,7 +142,7 @@ fn register(operand: &Element, kind: &str, place: usize) -> String {
     }
 }
 
-fn memory(entry: &Element, operand: &Element, sized: bool) -> String {
+fn memory(operand: &Element, sized: bool) -> String {
     let size = match operand.get("width").filter(|_| sized) {
         Some("8") => "byte ptr ",
         Some("16") => "word ptr ",
@@ -158,10 +158,8 @@ fn memory(entry: &Element, operand: &Element, sized: bool) -> String {
         .get("VSIB")
         .filter(|class| *class != "0")
         .map(|class| format!("+{class}1"));
-    let broadcast = entry
-        .get("bcast")
-        .filter(|count| *count != "0")
-        .map(|count| format!("{{1to{count}}}"));
+    // The entry's `bcast` is XED's name for the kind of broadcast, and not a count.
+    let broadcast = operand.get("memory-suffix");
     format!(
         "{size}[{BASE}{}]{}",
         index.unwrap_or_default(),

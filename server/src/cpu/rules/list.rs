@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use super::pattern::Pattern;
 use crate::asm::forms::Parts;
 use crate::asm::instruction::Traits;
+use crate::cpu::sorted::SortedRules;
 
+#[derive(Clone, Copy)]
 pub(in crate::cpu) struct Rule<'a> {
     pub(super) pattern: Pattern<'a>,
     pub fields: &'a str,
@@ -21,6 +23,8 @@ pub(in crate::cpu) struct RuleList<'a> {
     by_mnemonic: FxHashMap<&'a str, Vec<usize>>,
     /// The rules for more than one mnemonic.
     families: Vec<usize>,
+    /// A layer of measurements, and the number of rules that apply before it.
+    sorted: Option<(&'static SortedRules, usize)>,
 }
 
 impl<'a> RuleList<'a> {
@@ -33,8 +37,12 @@ impl<'a> RuleList<'a> {
         self.all.push(rule);
     }
 
+    pub fn push_sorted(&mut self, layer: &'static SortedRules) {
+        self.sorted = Some((layer, self.all.len()));
+    }
+
     /// In the order that they apply.
-    pub fn matching(&self, form: Parts, traits: Traits) -> impl Iterator<Item = &Rule<'a>> {
+    pub fn matching(&self, form: Parts, traits: Traits) -> Vec<Rule<'a>> {
         let own = self.by_mnemonic.get(form.0).into_iter().flatten();
         let mut places: Vec<usize> = own
             .chain(&self.families)
@@ -42,7 +50,26 @@ impl<'a> RuleList<'a> {
             .filter(|&place| self.all[place].pattern.matches(form, traits))
             .collect();
         places.sort_unstable();
-        places.into_iter().map(|place| &self.all[place])
+        let mut rules = Vec::from_iter(places.iter().map(|&place| self.all[place]));
+        if let Some((layer, earlier)) = self.sorted {
+            let rule = |(line, text): (usize, &'static str)| {
+                let (pattern, fields) = text.split_once(" : ")?;
+                Some(Rule {
+                    pattern: Pattern::new(pattern).ok()?,
+                    fields,
+                    file: layer.file,
+                    line,
+                    source: layer.source,
+                })
+            };
+            let measured = layer.of_mnemonic(form.0).filter_map(rule);
+            let turn = places.partition_point(|&place| place < earlier);
+            rules.splice(
+                turn..turn,
+                measured.filter(|it| it.pattern.matches(form, traits)),
+            );
+        }
+        rules
     }
 
     #[cfg(test)]

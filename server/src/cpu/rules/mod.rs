@@ -6,10 +6,11 @@ mod parameters;
 mod pattern;
 
 pub(super) use list::{Rule, RuleList};
-pub(crate) use parameters::Parameters;
+pub(crate) use parameters::{Parameters, Steering};
+pub(super) use pattern::exact_pattern;
 
 use super::timing::Timing;
-use super::{Known, PortSet, catalog};
+use super::{Known, PortSet, known};
 use crate::asm::Isa;
 use crate::asm::forms::Forms;
 use crate::asm::text::split_word;
@@ -29,10 +30,11 @@ pub(super) struct Reader<'a> {
 }
 
 /// Who wrote a file. Only the user's rules are checked as they are read: a test checks the built-in
-/// ones, and the importer its own.
+/// ones, and the importer and the calibration their own.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Author {
     Us,
+    Tool,
     User,
 }
 
@@ -40,7 +42,7 @@ impl<'a> Reader<'a> {
     /// Starts with the ports and parameters of the generated table.
     pub fn new(core: &Known) -> Reader<'a> {
         let mut reader = Reader::default();
-        for (word, rest) in core.table.header.lines().map(split_word) {
+        for (word, rest) in core.header().lines().map(split_word) {
             let result = reader.declare(word, rest);
             reader.problems.extend(result.err());
         }
@@ -54,13 +56,19 @@ impl<'a> Reader<'a> {
             let problem = format!("{file}: left out, as its first line is not `{HEADER}`");
             return self.problems.push(problem);
         }
+        // A user who names a core means that one, and not those that are derived from it.
+        let is_lent = |name| author == Author::Us && core.derived_from == Some(name);
         let (mut applies, mut source) = (None, "");
         for (line, text) in lines {
             let (word, rest) = split_word(text);
             let result = match (word, applies) {
                 ("cores", _) => {
                     let names = rest.split_ascii_whitespace();
-                    applies = Some(names.clone().any(|name| stands_for(name, core)));
+                    applies = Some(
+                        names
+                            .clone()
+                            .any(|name| stands_for(name, core) || is_lent(name)),
+                    );
                     let mut unchecked = names.filter(|_| author == Author::User);
                     unchecked.try_for_each(check_core_name)
                 }
@@ -142,8 +150,8 @@ fn stands_for(name: &str, core: &Known) -> bool {
 }
 
 fn check_core_name(name: &str) -> Result<(), String> {
-    match catalog::known().iter().any(|core| stands_for(name, core)) {
+    match known().iter().any(|core| stands_for(name, core)) {
         true => Ok(()),
-        false => Err(catalog::no_such_core(name)),
+        false => Err(known::no_such_core(name)),
     }
 }

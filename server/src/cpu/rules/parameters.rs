@@ -1,7 +1,10 @@
 //! What a model says of the core as a whole, in `set` lines. `docs/models.md` describes each.
 
-use crate::cpu::timing::{count, cycles, optional_port_set, pressure};
+use crate::cpu::timing::{count, cycles, keyed, list, optional_port_set, port_set, pressure};
 use crate::cpu::{Cycles, PortSet};
+
+/// Each rule of steering costs a run of the pipeline model.
+const MOST_RUNS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Parameters {
@@ -9,12 +12,20 @@ pub(crate) struct Parameters {
     pub issue_width: u32,
     /// Slots fetched per cycle, where a taken branch ends the cycle's fetch; 0 if it never limits.
     pub fetch_width: u32,
+    /// The bytes of a cache line, whose end ends the cycle's fetch too; 0 if it does not.
+    pub fetch_line: u32,
+    /// The cycles that a taken branch costs when the code before it took more than one cycle to fetch.
+    pub fetch_restart: Cycles,
     /// The least time between taken branches.
     pub taken_branch: Cycles,
     /// Slots in flight; 0 or 1 for a core that issues in order.
     pub window: u32,
     /// Added to a load's latency when it needs more than the last store to its bytes holds.
     pub forwarding_stall: Cycles,
+    /// The work of such a load, as several of them do not overlap.
+    pub failed_forward: Vec<(PortSet, Cycles)>,
+    /// What `reload=0` becomes when the store has run again since, and its register is forgotten.
+    pub unrenamed_reload: Option<Cycles>,
     /// The further accesses that a load makes when it crosses a cache line.
     pub split_load: f64,
     /// The port that stands for the cache's taking one line a cycle from the store buffer.
@@ -23,6 +34,37 @@ pub(crate) struct Parameters {
     pub stack_sync: Option<PortSet>,
     /// The ports that each scheduler serves, and its entries.
     pub schedulers: Vec<(PortSet, f64)>,
+    /// The schedulers of these ports hold at most this many micro-ops for any one of them.
+    pub port_queues: Vec<(PortSet, f64)>,
+    /// How the schedulers of these ports choose among them. With several rules, each gets a run.
+    pub steering: Vec<(PortSet, Vec<Steering>)>,
+}
+
+/// How a micro-op that has a choice gets its port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Steering {
+    /// When it is ready, it takes the first that is free. The other rules tie it to one at renaming.
+    Ready,
+    /// The one with the fewest micro-ops waiting.
+    Least,
+    /// The ports take turns.
+    Turns,
+    /// The slots of a cycle take the least loaded ports in order, as on Intel's cores.
+    Slots,
+}
+
+impl Steering {
+    fn parse(name: &str) -> Result<Steering, String> {
+        match name {
+            "ready" => Ok(Steering::Ready),
+            "least" => Ok(Steering::Least),
+            "turns" => Ok(Steering::Turns),
+            "slots" => Ok(Steering::Slots),
+            _ => Err(format!(
+                "`{name}` is not `ready`, `least`, `turns` or `slots`"
+            )),
+        }
+    }
 }
 
 impl Default for Parameters {
@@ -33,10 +75,16 @@ impl Default for Parameters {
             taken_branch: 1.0,
             window: 0,
             forwarding_stall: 0.0,
+            failed_forward: Vec::new(),
+            unrenamed_reload: None,
+            fetch_line: 0,
+            fetch_restart: 0.0,
             split_load: 0.0,
             store_commit: None,
             stack_sync: None,
             schedulers: Vec::new(),
+            port_queues: Vec::new(),
+            steering: Vec::new(),
         }
     }
 }
@@ -53,13 +101,23 @@ impl Parameters {
             ("taken-branch", value) => self.taken_branch = cycles(value)?,
             ("window", value) => self.window = count(value)?,
             ("forwarding-stall", value) => self.forwarding_stall = cycles(value)?,
+            ("failed-forward", value) => self.failed_forward = pressure(value, ports)?,
+            ("unrenamed-reload", value) => self.unrenamed_reload = Some(cycles(value)?),
+            ("fetch-line", value) => self.fetch_line = count(value)?,
+            ("fetch-restart", value) => self.fetch_restart = cycles(value)?,
             ("split-load", value) => self.split_load = cycles(value)?,
             ("store-commit", value) => self.store_commit = optional_port_set(value, ports)?,
             ("stack-sync", value) => self.stack_sync = optional_port_set(value, ports)?,
             ("schedulers", value) => self.schedulers = pressure(value, ports)?,
+            ("port-queues", value) => self.port_queues = pressure(value, ports)?,
+            ("steering", value) => {
+                let rules =
+                    |names: &str| names.splitn(MOST_RUNS, '/').map(Steering::parse).collect();
+                self.steering = list(value, |entry| keyed(entry, |it| port_set(it, ports), rules))?;
+            }
             (name, _) => {
                 let known = "issue-width, fetch-width, taken-branch, window, forwarding-stall, \
-                    split-load, store-commit, stack-sync, schedulers";
+                    failed-forward, unrenamed-reload, fetch-line, fetch-restart, split-load, store-commit, stack-sync, schedulers, port-queues, steering";
                 return Err(format!("no parameter `{name}`; the parameters are {known}"));
             }
         }

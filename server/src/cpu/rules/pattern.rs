@@ -1,9 +1,12 @@
 //! The left side of a rule, which says what instructions it is for:
 //! `MNEMONIC [OPERANDS] [+TAG] [-TAG] [!MNEMONIC]`.
 
+use std::collections::BTreeMap;
+
 use crate::asm::forms::{Forms, Parts};
 use crate::asm::instruction::Traits;
 use crate::asm::text::split_word;
+use crate::asm::{Instruction, Isa};
 
 /// It bounds the time of a match, and how deep choices nest.
 const MOST_BYTES: usize = 1000;
@@ -11,6 +14,7 @@ const MOST_BYTES: usize = 1000;
 /// The tags that are not traits of an instruction, but words in the key of its form.
 const FORM_TAGS: [&str; 5] = ["masked", "zeroing", "evex", "vex", "short-shift"];
 
+#[derive(Clone, Copy)]
 pub(super) struct Pattern<'a> {
     mnemonics: &'a str,
     /// The other words. Without one for the operands, any will do.
@@ -82,6 +86,29 @@ impl<'a> Pattern<'a> {
                 _ => glob(word, operands),
             })
     }
+}
+
+/// Matches an x86 instruction's form and no other, and only where the `deciding` traits are as it
+/// has them.
+pub(in crate::cpu) fn exact_pattern(instruction: &Instruction, deciding: Traits) -> String {
+    let forms = Forms::of(Isa::X86);
+    let own @ (mnemonic, operands, _) = forms.row(instruction.form).parts();
+    let siblings = (forms.with_mnemonic(mnemonic))
+        .map(|form| forms.row(form).parts())
+        .filter(|parts| parts.1 == operands);
+    let tags = siblings.flat_map(|(_, _, tags)| tags.split_whitespace());
+    let of_form = tags.map(|tag| (tag.into(), has_tag(own, tag)));
+    let of_traits = (deciding.iter_names())
+        .map(|(name, flag)| (name.to_lowercase(), instruction.traits.contains(flag)));
+    let tests: BTreeMap<String, bool> = of_form.chain(of_traits).collect();
+    // A pattern without operands would match any.
+    let start = format!(
+        "{mnemonic} {}",
+        if operands.is_empty() { "{|}" } else { operands }
+    );
+    (tests.iter()).fold(start, |text, (name, holds)| {
+        format!("{text} {}{name}", if *holds { '+' } else { '-' })
+    })
 }
 
 fn is_tag(name: &str) -> bool {

@@ -5,7 +5,7 @@ use super::port_table::{PortTable, Room};
 use super::tables::{self, cut, header};
 use crate::analysis::Loop;
 use crate::analysis::wording::loops::{self, NamedBound};
-use crate::analysis::wording::{counted, numbers};
+use crate::analysis::wording::{cores, counted, numbers, timing};
 use crate::cpu::{Bound, Chain};
 use crate::ide::markdown::{self, escape};
 
@@ -17,6 +17,7 @@ const MOST_LOOPS: usize = 16;
 pub(super) fn markdown(line: &LineContents) -> Option<String> {
     let found = *line.loops.first()?;
     let mut parts = vec![headline(found), extent(found)];
+    parts.extend(timing(found).map(|sentence| escape(&sentence)));
     parts.extend(loops::verdict(found).map(|advice| escape(&advice)));
     let caveats = loops::doubts(found);
     parts.extend(caveats.iter().map(|caveat| escape(caveat)));
@@ -29,6 +30,7 @@ pub(super) fn markdown(line: &LineContents) -> Option<String> {
         parts.extend(carried_chains(found));
         parts.extend(critical_path(found));
         parts.push(escape(&loops::assumptions(found).join(" ")));
+        parts.push(escape(&cores::accuracy(&found.code.core)));
     }
     Some(parts.join("\n\n"))
 }
@@ -61,8 +63,8 @@ pub(in crate::ide) fn bounds(found: Loop) -> String {
     let list = bounds.iter().map(text).collect::<Vec<_>>().join(", ");
     let remark = match found.cost.bottleneck {
         Bound::Scheduler => {
-            " The core stalls above the other bounds, as it runs in order or cannot look far \
-             enough ahead for work."
+            " The core stalls above the other bounds, as it runs in order, ties micro-ops to \
+             ports too early, or cannot look far enough ahead for work."
         }
         _ => "",
     };

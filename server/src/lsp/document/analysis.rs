@@ -9,6 +9,7 @@ use tower_lsp_server::ls_types::Uri;
 
 use super::input::{Cause, Input};
 use super::text::{Buffers, Text};
+use crate::analysis::timing::Timings;
 use crate::analysis::{
     Analyzer, Job, Language, Options, Outcome, Report, Snapshot, Urgency, Watch,
 };
@@ -55,7 +56,9 @@ impl Analysis {
 
     /// Whether a file has changed under it. It blocks.
     pub(super) fn is_outdated(&self) -> bool {
+        let code = (self.report.written_code()).or_else(|| Some(self.report.loops().next()?.code));
         self.watch.sees_change(&self.snapshot)
+            || code.is_some_and(|it| crate::cpu::is_outdated(&it.core))
     }
 }
 
@@ -77,6 +80,7 @@ pub(super) struct Round {
     pub input: Input,
     pub layers: Arc<Layers>,
     pub buffers: Arc<Buffers>,
+    pub timings: Arc<Timings>,
     pub finished: Vec<Finished>,
 }
 
@@ -119,6 +123,7 @@ impl Analyst {
             self.analyzer = Analyzer::default();
         }
         let (mut report, mut jobs) = analyzed.unwrap_or_default();
+        (report.units.iter_mut()).for_each(|unit| round.timings.attach_to(unit));
         let wanted = jobs.len();
         jobs.retain(|job| !self.broken_jobs.contains(&job.key));
         if panicked || jobs.len() < wanted {

@@ -1,7 +1,7 @@
 //! What the workers of all documents have in common.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use tokio::sync::watch;
@@ -12,6 +12,7 @@ use super::config_marks::ConfigMarks;
 use super::input::Input;
 use super::lanes::Lanes;
 use super::text::Buffers;
+use crate::analysis::timing::Timings;
 use crate::config::Layers;
 use crate::lsp::editor::Editor;
 use crate::lsp::settings::EditorSettings;
@@ -21,6 +22,8 @@ pub(in crate::lsp) struct Shared {
     pub analyze: Analyze,
     pub lanes: Lanes,
     pub settings: EditorSettings,
+    /// What came of the loops that the user had timed.
+    pub timings: watch::Sender<Arc<Timings>>,
     pub(super) config_marks: ConfigMarks,
     editor: OnceLock<Editor>,
     /// The latest input of each open document.
@@ -34,6 +37,7 @@ impl Shared {
             analyze,
             lanes: Lanes::default(),
             settings: EditorSettings::new(layers),
+            timings: watch::Sender::default(),
             config_marks: ConfigMarks::default(),
             editor: OnceLock::new(),
             inputs: DashMap::new(),

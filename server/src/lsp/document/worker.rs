@@ -53,6 +53,7 @@ async fn run(
             input,
             layers,
             buffers: Arc::new(shared.buffers()),
+            timings: shared.timings.borrow().clone(),
             finished: std::mem::take(&mut finished),
         };
         let analyzed = tokio::task::spawn_blocking(move || {

@@ -9,7 +9,7 @@ use tower_lsp_server::ls_types::{
 };
 
 use super::edits::{OfferedEdit, apply_offered};
-use super::{answer, current, sweep, tuning};
+use super::{answer, current, sweep, time, tuning};
 use crate::ide;
 use crate::lsp::workspace::Workspace;
 
@@ -43,6 +43,7 @@ pub(in crate::lsp) async fn list(
         let sweeps = sweep::command(analysis, range.start.line)
             .into_iter()
             .chain(tuning::commands(analysis, range.start.line))
+            .chain(time::command(analysis, range.start.line))
             .filter(|_| is_wanted(&REWRITE));
         if editor.takes_action_literals {
             let edits = edits.map(|(kind, title, edit)| literal(kind, title, Some(edit), None));

@@ -9,6 +9,7 @@ pub(super) mod profile;
 pub(super) mod sweep;
 pub(super) mod symbols;
 pub(super) mod text_files;
+pub(super) mod time;
 pub(super) mod tuning;
 
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! One encoded instruction for each way of writing an encoding's operands.
 
-use iced_x86::{Code, Encoder, Instruction, OpCodeOperandKind, OpKind, Register};
+use iced_x86::{Code, Encoder, EncodingKind, Instruction, OpCodeOperandKind, OpKind, Register};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
@@ -29,6 +29,17 @@ pub struct Sample {
 /// No instruction uses these implicitly, so each register of a sample has one role.
 pub const BASE: Register = Register::R14;
 const VECTOR_INDEX: u32 = 9;
+
+/// Whether it is an instruction that some x86-64 core runs in 64-bit mode.
+pub fn is_x86_64(code: Code) -> bool {
+    let encoding = code.op_code();
+    encoding.is_instruction()
+        && encoding.mode64()
+        && encoding.intel_decoder64() | encoding.amd_decoder64()
+        && !encoding.is_reserved_nop()
+        && encoding.decoder_option() == 0
+        && code.encoding() != EncodingKind::MVEX
+}
 
 impl Sample {
     /// `None` if the encoding has no such variant.
