@@ -312,6 +312,36 @@ fn a_missing_extension_is_named() {
 }
 
 #[test]
+fn zen5_is_wide_only_for_work_that_waits_for_nothing() {
+    let registers = ["r8", "r9", "r10", "r11", "r12", "r13"];
+    let on_zen5 = |line: fn(&str) -> String| {
+        cycles(&report("znver5", &registers.map(line).join(";"))["loops"][0])
+    };
+    let independent = on_zen5(|it| format!("lea {it}, [rax+1]"));
+    let waiting = on_zen5(|it| format!("mov {it}, rax; inc {it}; inc {it}; inc {it}"));
+    assert!(
+        independent < 1.25 && waiting > 4.0,
+        "{independent} {waiting}"
+    );
+}
+
+/// Each figure was timed on Sapphire Rapids.
+#[test]
+fn golden_cove_s_latencies_depend_on_their_neighbours() {
+    let latency = |body| report("spr", body)["loops"][0]["bounds"]["latency"].as_f64();
+    assert_eq!(latency("vaddsd xmm0, xmm0, xmm1"), Some(2.0));
+    assert_eq!(
+        latency("vaddsd xmm0, xmm0, xmm1; vmulpd zmm2, zmm3, zmm3"),
+        Some(3.3)
+    );
+    assert_eq!(
+        latency("vsubpd ymm1, ymm2, ymm3; vfmadd231pd ymm0, ymm1, ymm1"),
+        Some(5.0)
+    );
+    assert_eq!(latency("imul rax, rbx; add rax, 1"), Some(4.0));
+}
+
+#[test]
 fn a_repeated_string_instruction_makes_a_lower_bound() {
     let found = &report("znver5", "mov ecx, 64; rep movsb")["loops"][0];
     assert_eq!(found["caveats"], json!(["repeat-count"]));

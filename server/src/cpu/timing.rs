@@ -49,6 +49,8 @@ pub(super) struct Timing {
     pub wide: bool,
     /// In a loop with a `wide` instruction: ports that close to it, and any that open in their place.
     pub beside_wide: Option<(PortSet, PortSet)>,
+    /// In such a loop, what its latencies grow by.
+    pub wide_delay: Cycles,
 }
 
 /// An input that is needed only some cycles after the start, if one of `groups` (or any, when there
@@ -68,7 +70,7 @@ pub(super) struct Name(u64);
 const LEAST_WORK: Cycles = 1e-6;
 
 const FIELDS: &str = "slots, ports, memory, latency, result, pair, load, reload, late, delays, group, \
-    breaks, alone, waits, merges, leads, follows, associative, estimate, at-least, wide, beside-wide";
+    breaks, alone, waits, merges, leads, follows, associative, estimate, at-least, wide, beside-wide, wide-delay";
 
 impl Timing {
     /// Applies fields in order. `ports` are the core's.
@@ -127,6 +129,7 @@ impl Timing {
             "associative" => self.associative = yes_or_no(value)?,
             "estimate" => self.estimate = yes_or_no(value)?,
             "wide" => self.wide = yes_or_no(value)?,
+            "wide-delay" => self.wide_delay = cycles(value)?,
             "beside-wide" => self.beside_wide = list(value, |entry| detour(entry, ports))?.pop(),
             _ => return Err(format!("no such field; the fields are {FIELDS}")),
         }

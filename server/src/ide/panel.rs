@@ -115,6 +115,7 @@ fn gpu_loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
         notes: notes.chain(wording::amdgpu::assumptions(found)).collect(),
         lead,
         table: amdgpu::unit_table(found, ROOM),
+        timeline: Vec::new(),
     })
 }
 

@@ -306,10 +306,6 @@ fn osaca_s_names_work_and_borrowed_models_say_so() {
         let report = analyze_text("loop.s", source("nop"), &["--cpu", name]);
         let is_borrowed = report["loops"][0]["caveats"][0] == "borrowed-model";
         assert_eq!(report["diagnostics"], serde_json::json!([]), "{name}");
-        assert_eq!(
-            is_borrowed,
-            ["IVB", "CSX", "ICL"].contains(&name),
-            "{name}"
-        );
+        assert_eq!(is_borrowed, ["IVB", "CSX", "ICL"].contains(&name), "{name}");
     }
 }

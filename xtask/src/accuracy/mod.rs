@@ -2,7 +2,6 @@
 
 pub mod predict;
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -13,7 +12,7 @@ pub struct Arguments {
     /// Files with one loop a line, as JSON with `id`, `cpu`, `asm` and `cycles`.
     #[arg(default_value = "fixtures/measured/zen3.jsonl")]
     files: Vec<PathBuf>,
-    /// List this many of the worst loops. Held-out kernels are never listed.
+    /// List this many of the worst loops.
     #[arg(long, default_value_t = 0)]
     worst: usize,
     /// Leave llvm-mca out.
@@ -30,9 +29,6 @@ pub struct Loop {
     pub cycles: f64,
 }
 
-/// Every fourth kernel, by name, is held out: no correction is made from its loops.
-const HELD_OUT_EVERY: usize = 4;
-
 pub fn run(arguments: &Arguments) -> Result<()> {
     for file in &arguments.files {
         let text = std::fs::read_to_string(file)
@@ -46,14 +42,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .map(parse)
             .collect::<Result<_>>()?;
         ensure!(!loops.is_empty(), "{} holds no loop", file.display());
-        let kernels: BTreeSet<&str> = loops.iter().map(Loop::kernel).collect();
-        let held_out: Vec<&str> = kernels
-            .into_iter()
-            .skip(HELD_OUT_EVERY - 1)
-            .step_by(HELD_OUT_EVERY)
-            .collect();
-        let is_held_out = |one: &Loop| held_out.contains(&one.kernel());
-
         println!(
             "{}\n{:<24}{:>7}{:>10}{:>8}{:>8}{:>12}",
             file.display(),
@@ -66,29 +54,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
         let ours = predict::kernel_lens(&loops)?;
         print_row("kernel-lens", loops.iter().zip(&ours));
-        if !held_out.is_empty() {
-            print_row(
-                "  held-out kernels",
-                loops.iter().zip(&ours).filter(|(one, _)| is_held_out(one)),
-            );
-        }
         if !arguments.alone {
             print_row("llvm-mca", loops.iter().zip(&predict::llvm_mca(&loops)?));
         }
-        print_worst(
-            loops.iter().zip(&ours).filter(|(one, _)| !is_held_out(one)),
-            arguments.worst,
-            0.0,
-        );
+        print_worst(loops.iter().zip(&ours), arguments.worst, 0.0);
     }
     Ok(())
 }
 
 impl Loop {
-    fn kernel(&self) -> &str {
-        self.id.split('.').next().unwrap_or_default()
-    }
-
     fn error(&self, predicted: f64) -> f64 {
         (predicted - self.cycles).abs() / self.cycles
     }

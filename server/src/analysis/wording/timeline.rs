@@ -15,7 +15,10 @@ const KEY: &str =
 pub(crate) fn timeline(found: Loop) -> Option<Vec<String>> {
     let timeline = found.timeline()?;
     let shown = &timeline.shown[..timeline.shown.len().min(MOST_ROWS)];
-    let end = shown.iter().map(|it| it.done.max(it.started + 1.0) as usize).max()?;
+    let end = shown
+        .iter()
+        .map(|it| it.done.max(it.started + 1.0) as usize)
+        .max()?;
     let start = shown.first()?.renamed as usize;
     let cycles = start..end.min(start + MOST_CYCLES);
     let ruler: String = (0..cycles.len())

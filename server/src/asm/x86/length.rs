@@ -117,7 +117,9 @@ mod tests {
                 let instruction = encodable(text, Syntax::Att).expect(text).instruction;
                 let exact = iced_x86::Encoder::new(64).encode(&instruction, 0).unwrap();
                 count += 1;
-                wrong += usize::from(exact != asm::parse(text, Syntax::Att).unwrap().length.into());
+                wrong += usize::from(
+                    exact != usize::from(asm::parse(text, Syntax::Att).unwrap().length),
+                );
             }
         }
         assert!(wrong * 10 < count, "{wrong} of {count}");

@@ -38,7 +38,12 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
         match cores {
             [_] if is_minor => {
                 let introduction = source_loops::introduction(file, found).unwrap_or_default();
-                format!("{title} on {}\n{}\n{}", found.target, introduction.trim_end(), timing_line(found))
+                format!(
+                    "{title} on {}\n{}\n{}",
+                    found.target,
+                    introduction.trim_end(),
+                    timing_line(found)
+                )
             }
             [_] => format!(
                 "{title} on {}\n{}{}",

@@ -54,7 +54,11 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
         _ => cores.clone(),
     };
     let head = ["lines", "loop", "share", "instructions"];
-    table.row(head.into_iter().chain(is_timed.then_some("measured")).chain(figures));
+    table.row(
+        head.into_iter()
+            .chain(is_timed.then_some("measured"))
+            .chain(figures),
+    );
     table.style_header(BOLD);
     let warned = file.loop_warnings();
     for on_cores in loops {

@@ -11,8 +11,9 @@ const LINE_BYTES: i64 = 64;
 /// Narrower loads cross a line too rarely to count.
 const NARROWEST_SPLIT: i64 = 16;
 
-/// Vector loads at different offsets from one pointer cannot all be aligned. The most common offset
-/// is taken as aligned; the others cross a line now and then, and take the load ports again.
+/// Vector loads at different offsets from one pointer cannot all be aligned. An offset that most
+/// of them share is taken as aligned, and else the pointer itself. The others cross a line now and then, and
+/// take the load ports again.
 /// Says whether there are any.
 pub(super) fn add_split_loads(
     body: &Body,
@@ -35,8 +36,12 @@ pub(super) fn add_split_loads(
     let mut found = false;
     for place in loads() {
         let counts = &offsets[&(place.base, place.bytes)];
-        let aligned = (0..counts.len()).rev().max_by_key(|&offset| counts[offset]);
-        let Some(cost) = body[place.index].filter(|_| aligned != Some(offset(place))) else {
+        let all: u32 = counts.iter().sum();
+        let aligned = counts
+            .iter()
+            .position(|&count| 2 * count > all)
+            .unwrap_or(0);
+        let Some(cost) = body[place.index].filter(|_| aligned != offset(place)) else {
             continue;
         };
         let share = core.split_load * place.bytes as f64 / LINE_BYTES as f64;

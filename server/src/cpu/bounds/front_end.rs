@@ -23,6 +23,8 @@ pub(super) struct Issued<'a> {
     pub syncs: Option<Register>,
     /// An input that renaming finds to be 0, so that it is not waited for.
     pub ignores: Option<Role>,
+    /// What its latencies grow by in this loop.
+    pub delay: Cycles,
 }
 
 impl Issued<'_> {
@@ -77,6 +79,7 @@ pub(super) fn issue<'a>(body: &Body<'a>) -> Vec<Issued<'a>> {
             taken,
             syncs: None,
             ignores: None,
+            delay: 0.0,
         });
     }
     issued

@@ -81,7 +81,7 @@ impl Graph {
             let delays = inputs
                 .clone()
                 .map(|(read, writer)| cost.timing.delay(read.role, maker(writer)));
-            let delay = delays.fold(0.0, f64::max);
+            let delay = delays.fold(0.0, f64::max) + issued[index].delay;
             for to in results[index].clone() {
                 let (first, result) = (edges.len(), nodes[to].role);
                 for (read, writer) in inputs.clone() {

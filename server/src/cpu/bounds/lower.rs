@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::front_end::{self, Issued};
 use super::graph::{Edge, Graph};
-use crate::cpu::{Body, InstructionCost};
 use crate::cpu::pipeline::{Input, Lowered, MicroOp, Stage, Value};
 use crate::cpu::rules::Parameters;
+use crate::cpu::{Body, InstructionCost};
 
 /// Work that is spread over several ports becomes at most this many micro-ops.
 const MOST_PIECES: f64 = 32.0;

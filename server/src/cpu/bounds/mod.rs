@@ -15,7 +15,8 @@ mod wide;
 use super::model::Model;
 use super::pipeline::{self, Timeline};
 use super::{
-    Assumption, BlockCost, Body, Bound, Bounds, Cycles, InstructionCost, LoopCost, PortSet, Spread, Step,
+    Assumption, BlockCost, Body, Bound, Bounds, Cycles, InstructionCost, LoopCost, PortSet, Spread,
+    Step,
 };
 pub(crate) use advice::failed_forwards;
 use front_end::Issued;

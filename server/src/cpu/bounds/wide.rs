@@ -11,6 +11,7 @@ pub(super) fn close_ports(body: &Body, issued: &mut [Issued]) -> bool {
     }
     let mut moved = false;
     for (cost, one) in body.iter().zip(issued) {
+        one.delay = cost.map_or(0.0, |cost| cost.timing.wide_delay);
         let Some((closed, opened)) = cost.and_then(|cost| cost.timing.beside_wide) else {
             continue;
         };

@@ -119,7 +119,9 @@ impl<'a> Machine<'a> {
         self.fetched = (self.fetched + instruction.fetch).max(self.now as f64 - QUEUE_CYCLES);
         if instruction.slots > 0 {
             let needs_whole_cycle = instruction.is_alone && self.slots > 0;
-            if self.slots >= width || needs_whole_cycle {
+            let would_be_split = instruction.slots <= self.core.unsplit_slots
+                && self.slots + instruction.slots > width;
+            if self.slots >= width || needs_whole_cycle || would_be_split {
                 (self.now, self.slots) = (self.now + 1, 0);
             }
             self.wait_until((self.fetched + 1e-3) as usize, Stall::FrontEnd, passage);
@@ -135,8 +137,7 @@ impl<'a> Machine<'a> {
         let enter = |micro_op: &MicroOp| {
             let number =
                 (self.schedulers.iter()).position(|it| micro_op.ports.is_within(it.ports))?;
-            let (cycle, entry) =
-                self.schedulers[number].enter(micro_op.ports, self.now, self.slots);
+            let (cycle, entry) = self.schedulers[number].enter(micro_op.ports, self.now);
             self.wait_until(cycle, Stall::Scheduler, passage);
             Some((number, entry))
         };

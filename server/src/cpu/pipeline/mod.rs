@@ -4,6 +4,7 @@
 //! The loop is run for some iterations in one pass, instruction by instruction. An older micro-op
 //! always goes first, so its times are known once all before it have theirs.
 
+mod crowding;
 mod machine;
 mod ports;
 mod program;
@@ -32,7 +33,8 @@ pub(super) fn cycles(program: &[Lowered], core: &Parameters, port_count: usize) 
         .max()
         .unwrap_or(1);
     let each = (0..runs).map(|variant| run(program, core, port_count, variant, |_| {}));
-    Some(each.sum::<Option<Cycles>>()? / runs as f64)
+    let mean = each.sum::<Option<Cycles>>()? / runs as f64;
+    Some(mean.max(crowding::bound(program, core)))
 }
 
 /// The run with the last rule, which is the one that ties micro-ops to ports.

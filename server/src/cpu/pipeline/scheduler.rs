@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use crate::cpu::PortSet;
 use crate::cpu::rules::Steering;
 
-/// `Steering::Slots` leaves out a port with this many more micro-ops than the least loaded one.
-const IMBALANCE: u32 = 3;
+/// `Steering::Slots` leaves out a port with this many more micro-ops than the least loaded one. It is 3
+/// on Intel's cores with eight ports, and this fits timings of the wider ones.
+const IMBALANCE: u32 = 5;
 /// One choice by slot in this many is made at random. A run would otherwise settle in a lucky
 /// pattern that a real core, whose counts are stale and whose state is disturbed, does not keep.
 const STRAY_CHOICES: u64 = 24;
@@ -25,6 +26,8 @@ pub(super) struct Scheduler {
     /// By port: the micro-ops that wait for it, and those of them that came in this cycle.
     loads: Vec<Load>,
     cycle: usize,
+    /// The micro-ops that came in this cycle.
+    arrivals: usize,
     last_turn: usize,
     random: u64,
 }
@@ -59,20 +62,20 @@ impl Scheduler {
             waiting: BinaryHeap::new(),
             loads: vec![Load::default(); ports.iter().last().map_or(0, |port| port + 1)],
             cycle: 0,
+            arrivals: 0,
             last_turn: 0,
             random: seed,
         }
     }
 
     /// Takes a micro-op in the first cycle from `now` in which there is room, and gives that cycle.
-    /// `slot` is its place among those renamed in the cycle `now`.
-    pub fn enter(&mut self, choices: PortSet, now: usize, slot: u32) -> (usize, Entry) {
+    pub fn enter(&mut self, choices: PortSet, now: usize) -> (usize, Entry) {
         self.advance(now);
         // This is Knuth's linear congruential generator, whose high bits are the good ones.
         self.random =
             (self.random.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
         let port = loop {
-            let port = self.choose(choices, if self.cycle == now { slot } else { 0 });
+            let port = self.choose(choices);
             let has_room =
                 self.waiting.len() < self.entries && self.loads[port].all < self.entries_per_port;
             match self.waiting.peek() {
@@ -85,6 +88,7 @@ impl Scheduler {
         }
         self.loads[port].all += 1;
         self.loads[port].new += 1;
+        self.arrivals += 1;
         let is_tied = self.steering != Steering::Ready;
         (self.cycle, Entry { port, is_tied })
     }
@@ -98,7 +102,7 @@ impl Scheduler {
         if cycle <= self.cycle {
             return;
         }
-        self.cycle = cycle;
+        (self.cycle, self.arrivals) = (cycle, 0);
         self.loads.iter_mut().for_each(|load| load.new = 0);
         while let Some(&Reverse((leaves, port))) = self.waiting.peek()
             && leaves <= cycle
@@ -109,7 +113,7 @@ impl Scheduler {
     }
 
     /// A tie goes to the higher port.
-    fn choose(&self, choices: PortSet, slot: u32) -> usize {
+    fn choose(&self, choices: PortSet) -> usize {
         let load = |port: usize| self.loads[port];
         let chosen = match self.steering {
             _ if choices.len() == 1 => choices.iter().next(),
@@ -127,7 +131,7 @@ impl Scheduler {
                 let mut ranked: SmallVec<[_; 8]> = choices.iter().map(earlier).collect();
                 ranked.sort_unstable();
                 let close = ranked.partition_point(|(count, _)| *count < ranked[0].0 + IMBALANCE);
-                Some(ranked[slot as usize % close].1.0)
+                Some(ranked[self.arrivals % close].1.0)
             }
         };
         chosen.expect("a micro-op has a port")

@@ -50,7 +50,9 @@ pub(crate) struct Timeline {
 impl Passage {
     /// The cycles since renaming that went neither to its own load nor to waiting for a port.
     fn input_wait(&self) -> Cycles {
-        let loading = self.load.map_or(0.0, |(address, start)| start - address + self.load_latency);
+        let loading = self
+            .load
+            .map_or(0.0, |(address, start)| start - address + self.load_latency);
         (self.ready - self.renamed - loading).max(0.0)
     }
 }

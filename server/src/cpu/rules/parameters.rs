@@ -10,6 +10,8 @@ const MOST_RUNS: usize = 4;
 pub(crate) struct Parameters {
     /// Slots renamed per cycle.
     pub issue_width: u32,
+    /// An instruction with at most this many slots takes them all in one cycle.
+    pub unsplit_slots: u32,
     /// Slots fetched per cycle, where a taken branch ends the cycle's fetch; 0 if it never limits.
     pub fetch_width: u32,
     /// The bytes of a cache line, whose end ends the cycle's fetch too; 0 if it does not.
@@ -36,6 +38,8 @@ pub(crate) struct Parameters {
     pub schedulers: Vec<(PortSet, f64)>,
     /// The schedulers of these ports hold at most this many micro-ops for any one of them.
     pub port_queues: Vec<(PortSet, f64)>,
+    /// These ports start at most this many micro-ops a cycle that had to wait for an input.
+    pub sustained: Vec<(PortSet, f64)>,
     /// How the schedulers of these ports choose among them. With several rules, each gets a run.
     pub steering: Vec<(PortSet, Vec<Steering>)>,
 }
@@ -71,6 +75,8 @@ impl Default for Parameters {
     fn default() -> Parameters {
         Parameters {
             issue_width: 1,
+            unsplit_slots: 0,
+            sustained: Vec::new(),
             fetch_width: 0,
             taken_branch: 1.0,
             window: 0,
@@ -97,6 +103,8 @@ impl Parameters {
     pub(super) fn set(&mut self, field: &str, ports: &[String]) -> Result<(), String> {
         match field.split_once('=').unwrap_or((field, "")) {
             ("issue-width", value) => self.issue_width = count(value)?.max(1),
+            ("unsplit-slots", value) => self.unsplit_slots = count(value)?,
+            ("sustained", value) => self.sustained = pressure(value, ports)?,
             ("fetch-width", value) => self.fetch_width = count(value)?,
             ("taken-branch", value) => self.taken_branch = cycles(value)?,
             ("window", value) => self.window = count(value)?,
@@ -117,7 +125,8 @@ impl Parameters {
             }
             (name, _) => {
                 let known = "issue-width, fetch-width, taken-branch, window, forwarding-stall, \
-                    failed-forward, unrenamed-reload, fetch-line, fetch-restart, split-load, store-commit, stack-sync, schedulers, port-queues, steering";
+                    failed-forward, unrenamed-reload, fetch-line, fetch-restart, split-load, \
+                    store-commit, stack-sync, unsplit-slots, schedulers, port-queues, sustained, steering";
                 return Err(format!("no parameter `{name}`; the parameters are {known}"));
             }
         }

@@ -135,14 +135,14 @@ fn figures_that_are_less_than_exact() {
 }
 
 #[test]
-fn a_borrowed_model_marks_every_figure() {
-    let sample = Sample::new("cascadelake", DOT);
+fn an_unchecked_borrowed_model_marks_every_figure() {
+    let sample = Sample::new("pantherlake", DOT);
     let hints = sample.hints();
     assert!(
         hints.iter().all(|hint| hint.label.contains('~')),
         "{hints:?}"
     );
-    assert!(sample.annotated().contains("cascadelake as skylake-avx512"));
+    assert!(sample.annotated().contains("pantherlake as lunarlake"));
     for line in [".L3:", "addq"] {
         let hover = sample.hover(line);
         assert!(
