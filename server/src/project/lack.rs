@@ -9,9 +9,9 @@ use regex::Regex;
 use super::index::{Project, relative_path};
 use super::language::{Language, extension, is_header};
 use super::recipe::Recipe;
-use super::strings;
+use super::{strings, switches};
 use crate::source::c::Source;
-use crate::source::{Disk, Files};
+use crate::source::{Disk, Files, Line};
 use crate::toolchain::ByStamp;
 
 /// Only this many of the nearest files are read.
@@ -32,6 +32,8 @@ pub(crate) enum Lack {
     },
     /// Nothing defines these, so the build must. Each comes with a value to start from.
     Macros(Vec<(String, String)>),
+    /// The kernels stand under conditions that these macros, with these values, make true.
+    Switches(Vec<(String, String)>),
 }
 
 /// A name that the compiler does not know.
@@ -44,7 +46,8 @@ pub(crate) struct UnknownName<'a> {
 #[derive(Default)]
 struct Outline {
     functions: HashSet<String>,
-    types_and_macros: HashSet<String>,
+    types: HashSet<String>,
+    macros: HashSet<String>,
     words: HashSet<String>,
     has_kernels: bool,
     is_cpp: bool,
@@ -60,6 +63,16 @@ impl Lack {
                 .map(|folder| relative_path(&recipe.path, folder))
                 .collect(),
         }
+    }
+
+    /// For a file that compiles to no kernel. Also gives the line of the condition to blame.
+    pub fn of_switches(source: &Source, recipe: &Recipe) -> Option<(Line, Lack)> {
+        let is_defined = |name: &str| {
+            let mut defines = recipe.settings.defines.iter();
+            defines.any(|define| define.split('=').next() == Some(name))
+        };
+        let (line, switches) = switches::around_first_kernel(source, is_defined)?;
+        Some((line, Lack::Switches(switches)))
     }
 
     /// `None` where the names look like slips of the pen.
@@ -201,9 +214,7 @@ impl Outline {
         let defines = source
             .directives()
             .filter(|it| source.word(it.start + 1) == "define");
-        outline
-            .types_and_macros
-            .extend(defines.map(|it| word(it.start + 2)));
+        outline.macros.extend(defines.map(|it| word(it.start + 2)));
         // The name of a typedef is the last word before its semicolon.
         let (mut depth, mut is_typedef) = (0, false);
         for at in (0..source.tokens.len()).filter(|&at| !source.tokens[at].in_directive) {
@@ -212,7 +223,7 @@ impl Outline {
                 "}" => depth -= 1,
                 "typedef" if depth <= 0 => is_typedef = true,
                 ";" if depth <= 0 && std::mem::take(&mut is_typedef) => {
-                    outline.types_and_macros.insert(word(at - 1));
+                    outline.types.insert(word(at - 1));
                 }
                 _ => {}
             }
@@ -221,11 +232,11 @@ impl Outline {
     }
 
     fn defines(&self, name: &str) -> bool {
-        self.functions.contains(name) || self.types_and_macros.contains(name)
+        self.offers(name) || self.macros.contains(name)
     }
 
     /// A file with kernels of its own mostly defines its macros for itself.
     fn offers(&self, name: &str) -> bool {
-        self.functions.contains(name) || self.defines(name) && !self.has_kernels
+        self.functions.contains(name) || self.types.contains(name) || self.macros.contains(name) && !self.has_kernels
     }
 }

@@ -15,6 +15,7 @@ mod launches;
 mod recent;
 mod recipe;
 mod strings;
+mod switches;
 
 pub(crate) use cargo::{CrateRoot, Package};
 pub(crate) use database::Databases;

@@ -87,3 +87,11 @@ fn the_cause_comes_first_and_its_consequences_are_left_out() {
     assert_eq!(column(&report["diagnostics"], "line"), json!([1]));
     assert_has(message(&report, "compiler"), "-DT=float -DWIDTH=1");
 }
+
+#[test]
+fn kernels_that_a_condition_leaves_out_name_its_macro() {
+    let text = "\n#if defined(WITH_GEMM)\nkernel void k(global int *p) { *p = 1; }\n#endif\n";
+    let report = analyze_text("k.cl", text, &[]);
+    assert_eq!(column(&report["diagnostics"], "line"), json!([2]));
+    assert_has(message(&report, "compiler"), "kernel-lens: -DWITH_GEMM=1");
+}

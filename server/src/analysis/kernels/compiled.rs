@@ -51,6 +51,10 @@ impl Order {
                 repaired,
                 details: OnceLock::new(),
             });
+            if (outcome.product.as_ref()).is_some_and(|it| it.kernels.is_empty()) {
+                let source = self.request.input.source();
+                (outcome.messages).extend(diagnosis::of_left_out_kernels(source, &program.recipe));
+            }
             Ok(outcome)
         })
     }

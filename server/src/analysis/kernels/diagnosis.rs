@@ -2,6 +2,8 @@
 
 use crate::build::Message;
 use crate::project::{Lack, Language, Recipe, UnknownName};
+use crate::source::c::Source;
+use crate::source::{Code, Severity};
 
 /// The built-ins of OpenCL C 2.0 have names that start so.
 const NEWER_BUILT_INS: [&str; 14] = [
@@ -38,6 +40,16 @@ pub(super) fn name_the_cause(messages: &mut Vec<Message>, recipe: &Recipe, has_f
     let is_header = matches!(first.lack, Some(Lack::Header { .. }));
     messages.retain(|other| is_header && other.is_error() || is_slip && !repeats(other));
     messages.insert(0, first);
+}
+
+/// The note for a file that compiles, but only because `#if` leaves all its kernels out.
+pub(super) fn of_left_out_kernels(source: &Source, recipe: &Recipe) -> Option<Message> {
+    let (line, lack) = Lack::of_switches(source, recipe)?;
+    let text = "This condition leaves out the file's kernels";
+    Some(Message {
+        lack: Some(lack),
+        ..Message::new(Severity::Info, Code::Compiler, text).on_line(line)
+    })
 }
 
 fn cause(messages: &[Message], recipe: &Recipe) -> Option<(usize, Lack)> {

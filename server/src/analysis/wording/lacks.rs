@@ -30,6 +30,10 @@ pub(super) fn describe(lack: &Lack) -> String {
             "If the build defines {}, give its values in place of these",
             quoted(macros.iter().map(|(name, _)| name.as_str()))
         ),
+        Lack::Switches(macros) => format!(
+            "The build may switch them on with {}",
+            quoted(macros.iter().map(|(name, _)| name.as_str()))
+        ),
     };
     let first = supplies(lack).into_iter().next();
     let settings = first.map(|supply| supply.settings).unwrap_or_default();
@@ -72,17 +76,18 @@ pub(crate) fn supplies(lack: &Lack) -> Vec<Supply> {
                 format!("preludes={}", quoted.join(",")),
             )]
         }
-        Lack::Macros(macros) => {
+        Lack::Macros(macros) | Lack::Switches(macros) => {
             let names = Vec::from_iter(macros.iter().map(|(name, _)| name.as_str())).join(", ");
             let defines = Vec::from_iter(
                 macros
                     .iter()
                     .map(|(name, value)| format!("-D{name}={value}")),
             );
-            vec![supply(
-                format!("Define {names}, with values to correct"),
-                defines.join(" "),
-            )]
+            let title = match lack {
+                Lack::Switches(_) => format!("Switch the kernels on with {names}"),
+                _ => format!("Define {names}, with values to correct"),
+            };
+            vec![supply(title, defines.join(" "))]
         }
     }
 }
