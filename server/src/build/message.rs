@@ -94,7 +94,10 @@ impl Message {
             "OpenCL C version 1.",
             "program scope variable must reside",
         ];
-        words.iter().any(|words| self.text.contains(words))
+        // From 2.0 on, a pointer with no address space may point into any.
+        let wants_generic_pointer = self.text.ends_with("changes address space of pointer")
+            && self.text.starts_with("initializing '__private");
+        wants_generic_pointer || words.iter().any(|words| self.text.contains(words))
     }
 
     /// The name of the file that the tool could not find, in the words of clang, gcc, nasm or as.

@@ -1,37 +1,37 @@
-//! The macros with which a build switches a file's kernels on.
+//! The macros with which a build switches kernels and definitions on.
 
 use std::ops::Range as Span;
 
 use crate::source::Line;
 use crate::source::c::Source;
 
-/// The macros that the conditions around the first kernel ask for, each with its value, and the line
-/// of the first such condition. `is_defined` tells those that the settings have already.
-pub(super) fn around_first_kernel(
+/// The macros that the conditions around a token ask for, each with its value, and the line of the
+/// first such condition. `defines` are those of the settings, which stay as they are.
+pub(super) fn around(
     source: &Source,
-    is_defined: impl Fn(&str) -> bool,
+    token: usize,
+    defines: &[String],
 ) -> Option<(Line, Vec<(String, String)>)> {
-    let mut functions = source.functions.iter();
-    let kernel = functions.find_map(|function| function.kernel_keyword(source))?;
     let mut open: Vec<Span<usize>> = Vec::new();
-    let mut own_macros = Vec::new();
-    for directive in source.directives().take_while(|it| it.start < kernel) {
-        match source.word(directive.start + 1) {
-            "if" | "ifdef" | "ifndef" => open.push(directive),
-            "elif" | "else" => {
-                open.pop();
-                open.push(directive);
-            }
-            "endif" => drop(open.pop()),
-            "define" => own_macros.push(source.word(directive.start + 2)),
+    // Each of the file's own macros comes with the number of conditions that were open around it.
+    let mut own_macros: Vec<(&str, usize)> = Vec::new();
+    for directive in source.directives().take_while(|it| it.end <= token) {
+        let word = source.word(directive.start + 1);
+        if matches!(word, "elif" | "else" | "endif") {
+            open.pop();
+            own_macros.retain(|(_, depth)| *depth <= open.len());
+        }
+        match word {
+            "if" | "ifdef" | "ifndef" | "elif" | "else" => open.push(directive),
+            "define" => own_macros.push((source.word(directive.start + 2), open.len())),
             _ => {}
         }
     }
     // The compiler's own macros describe the target, which no setting should belie.
     let is_switch = |name: &str| {
         !(name.starts_with("__") || name.starts_with("cl_"))
-            && !own_macros.contains(&name)
-            && !is_defined(name)
+            && !own_macros.iter().any(|(own, _)| *own == name)
+            && !defines.iter().any(|it| it.split('=').next() == Some(name))
     };
     let (mut line, mut switches) = (None, Vec::new());
     for condition in open {
@@ -73,7 +73,7 @@ mod tests {
 
     fn switches(conditions: &str) -> Vec<String> {
         let source = Source::new(format!("{conditions}\nkernel void k() {{}}\n").into());
-        let found = around_first_kernel(&source, |name| name == "SET");
+        let found = around(&source, source.functions[0].name, &["SET=1".into()]);
         let found = found.into_iter().flat_map(|(_, switches)| switches);
         found.map(|(name, value)| format!("{name}={value}")).collect()
     }
@@ -82,6 +82,7 @@ mod tests {
     fn the_conditions_around_the_kernel_are_made_true() {
         let nested = "#if A\n#endif\n#if (defined(B) && C == 32 && !defined(D)) || E\n#ifdef F";
         assert_eq!(switches(nested), ["B=1", "C=32", "F=1"]);
+        assert_eq!(switches("#if B\n#define A\n#endif\n#ifdef A"), ["A=1"]);
         assert_eq!(switches("#if A == 1\n#elif A == 2"), ["A=2"]);
     }
 

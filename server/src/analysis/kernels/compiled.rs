@@ -34,9 +34,11 @@ impl Order {
             edit(&mut program);
             let (mut build, repaired) = compile_kernels(&*self.backend, &program, run)?;
             let mut outcome = Outcome::of_messages(std::mem::take(&mut build.messages));
+            let source = self.request.input.source();
             if build.kernels.is_none() || repaired.is_some() {
                 diagnosis::name_the_cause(
                     &mut outcome.messages,
+source,
                     &program.recipe,
                     build.kernels.is_some(),
                 );
@@ -46,13 +48,12 @@ impl Order {
             outcome.product = build.kernels.is_some().then(|| Compiled {
                 target: self.target.clone(),
                 backend: self.backend.clone(),
-                kernels: placement::kernels(&build, self.request.input.source(), &program),
+                kernels: placement::kernels(&build, source, &program),
                 build: Arc::new(build),
                 repaired,
                 details: OnceLock::new(),
             });
             if (outcome.product.as_ref()).is_some_and(|it| it.kernels.is_empty()) {
-                let source = self.request.input.source();
                 (outcome.messages).extend(diagnosis::of_left_out_kernels(source, &program.recipe));
             }
             Ok(outcome)

@@ -24,8 +24,8 @@ const NEWER_BUILT_INS: [&str; 14] = [
 ];
 
 /// Gives the first error the cause. The other errors follow from that, and would only bury it.
-pub(super) fn name_the_cause(messages: &mut Vec<Message>, recipe: &Recipe, has_figures: bool) {
-    let Some((index, lack)) = cause(messages, recipe) else {
+pub(super) fn name_the_cause(messages: &mut Vec<Message>, source: &Source, recipe: &Recipe, has_figures: bool) {
+    let Some((index, lack)) = cause(messages, source, recipe) else {
         return;
     };
     if has_figures && !matches!(lack, Lack::Header { .. }) {
@@ -52,7 +52,7 @@ pub(super) fn of_left_out_kernels(source: &Source, recipe: &Recipe) -> Option<Me
     })
 }
 
-fn cause(messages: &[Message], recipe: &Recipe) -> Option<(usize, Lack)> {
+fn cause(messages: &[Message], source: &Source, recipe: &Recipe) -> Option<(usize, Lack)> {
     let errors = || {
         messages
             .iter()
@@ -80,5 +80,5 @@ fn cause(messages: &[Message], recipe: &Recipe) -> Option<(usize, Lack)> {
         return Some((index, Lack::OpenClVersion));
     }
     let (index, _) = errors().find(|(_, error)| error.unknown_name().is_some())?;
-    Some((index, Lack::of_names(&unknown, recipe)?))
+    Some((index, Lack::of_names(&unknown, source, recipe)?))
 }

@@ -30,10 +30,8 @@ pub(super) fn describe(lack: &Lack) -> String {
             "If the build defines {}, give its values in place of these",
             quoted(macros.iter().map(|(name, _)| name.as_str()))
         ),
-        Lack::Switches(macros) => format!(
-            "The build may switch them on with {}",
-            quoted(macros.iter().map(|(name, _)| name.as_str()))
-        ),
+        Lack::Switches { name: None, .. } => "The build may make it true".into(),
+        Lack::Switches { name: Some(name), .. } => format!("`{name}` is defined under a condition that the build may make true"),
     };
     let first = supplies(lack).into_iter().next();
     let settings = first.map(|supply| supply.settings).unwrap_or_default();
@@ -76,7 +74,7 @@ pub(crate) fn supplies(lack: &Lack) -> Vec<Supply> {
                 format!("preludes={}", quoted.join(",")),
             )]
         }
-        Lack::Macros(macros) | Lack::Switches(macros) => {
+        Lack::Macros(macros) | Lack::Switches { macros, .. } => {
             let names = Vec::from_iter(macros.iter().map(|(name, _)| name.as_str())).join(", ");
             let defines = Vec::from_iter(
                 macros
@@ -84,7 +82,7 @@ pub(crate) fn supplies(lack: &Lack) -> Vec<Supply> {
                     .map(|(name, value)| format!("-D{name}={value}")),
             );
             let title = match lack {
-                Lack::Switches(_) => format!("Switch the kernels on with {names}"),
+                Lack::Switches { .. } => format!("Define {names}"),
                 _ => format!("Define {names}, with values to correct"),
             };
             vec![supply(title, defines.join(" "))]
