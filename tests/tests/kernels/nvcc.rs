@@ -124,3 +124,14 @@ fn unsaved_text_and_headers_count() {
         hints.get(&1).is_some_and(|it| it.contains("1200"))
     });
 }
+
+#[test]
+fn a_call_into_the_device_runtime_costs_no_figures() {
+    let project = Project::default();
+    let text = "__global__ void k(cudaGraphConditionalHandle h) { cudaGraphSetConditional(h, 1); }\n";
+    project.write("k.cu", text);
+    let mut nvcc = project.command_for(toolchain("../cuda/bin/nvcc"));
+    let log = printed(nvcc.args(["-cubin", "-arch=sm_80", "-Xptxas", "-v", "k.cu"]));
+    let report = analyze(&project, "k.cu", &[]);
+    assert_eq!(kernel(&report, "k")["vgprs"], number_after(&log, "Used"));
+}

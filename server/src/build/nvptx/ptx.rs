@@ -264,12 +264,17 @@ impl<'a> Module<'a> {
     }
 }
 
-/// The device runtime of a launch from a kernel is linked in later, and takes no registers of it.
+/// The driver links in the device runtime later, as for a launch or a graph's condition, and that
+/// takes no registers of the kernel.
 pub(super) fn is_system_call(symbol: &str) -> bool {
-    SYSTEM_CALLS.contains(&symbol)
-        || symbol.starts_with("__cudaCDP")
-        || symbol.starts_with("cudaLaunchDevice")
-        || symbol.starts_with("cudaGetParameterBuffer")
+    const RUNTIME_PREFIXES: [&str; 5] = [
+        "__cudaCDP",
+        "__cuda_syscall",
+        "cudaGetParameterBuffer",
+        "cudaGraph",
+        "cudaLaunchDevice",
+    ];
+    SYSTEM_CALLS.contains(&symbol) || RUNTIME_PREFIXES.iter().any(|it| symbol.starts_with(it))
 }
 
 pub(in crate::build) fn calls(ptx: &str) -> CallGraph {
