@@ -100,6 +100,19 @@ impl Message {
         wants_generic_pointer || words.iter().any(|words| self.text.contains(words))
     }
 
+    /// Whether clang or nvcc misses a keyword of C++20, or a part of its library.
+    pub fn asks_for_newer_cpp(&self) -> bool {
+        static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+            let library = "bit_cast|bit_width|numbers|popcount|ranges|remove_cvref_t|span|views";
+            let keywords = "concept|consteval|constinit|requires";
+            Regex::new(&format!(
+                r#"^no \w+ named '({library})' in namespace 'std'|^namespace "std" has no member "({library})"|^(unknown type name|identifier) ['"]({keywords})['"]"#
+            ))
+            .expect("the pattern is valid")
+        });
+        WORDS.is_match(&self.text)
+    }
+
     /// The name of the file that the tool could not find, in the words of clang, gcc, nasm or as.
     pub fn missing_file(&self) -> Option<&str> {
         static WORDS: LazyLock<Regex> = LazyLock::new(|| {

@@ -24,6 +24,8 @@ pub(crate) enum Lack {
     Header { name: String, folders: Vec<PathBuf> },
     /// This built-in, or a construct, needs OpenCL C 2.0.
     OpenClVersion,
+    /// This part of the language or its library needs C++20.
+    CppVersion,
     /// Files of the project define these names. `preludes` is the whole new value of the setting.
     Preludes {
         names: Vec<String>,
@@ -105,7 +107,12 @@ fn project(recipe: &Recipe) -> Project {
 
 /// Picks the file that defines the most names, until no file defines any of the rest. Files that
 /// the host code names come first.
-fn preludes_for(unknown: &[UnknownName], recipe: &Recipe, project: &Project, hosts: &Hosts) -> Option<Lack> {
+fn preludes_for(
+    unknown: &[UnknownName],
+    recipe: &Recipe,
+    project: &Project,
+    hosts: &Hosts,
+) -> Option<Lack> {
     let is_opencl = recipe.language == Language::OpenCl;
     let is_candidate = |path: &Path| {
         let is_fragment = is_opencl && Language::of_path(path) == Some(Language::OpenCl);

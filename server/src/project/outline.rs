@@ -29,7 +29,9 @@ pub(super) fn source_of(path: &Path) -> Option<Source> {
 /// The tokens that name a function, a type or a macro where it is defined.
 pub(super) fn definitions(source: &Source) -> impl Iterator<Item = usize> {
     let functions = source.functions.iter().map(|function| function.name);
-    functions.chain(type_names(source)).chain(macro_names(source))
+    functions
+        .chain(type_names(source))
+        .chain(macro_names(source))
 }
 
 fn macro_names(source: &Source) -> impl Iterator<Item = usize> {

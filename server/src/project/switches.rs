@@ -56,7 +56,9 @@ fn asked_for(source: &Source, directive: Span<usize>) -> Vec<(String, String)> {
         .collect();
     let is_name = |name: &str| {
         name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+            && name
+                .chars()
+                .all(|it| it.is_ascii_alphanumeric() || it == '_')
     };
     let switch = |term: &str| {
         let compared = term.split_once("==").or(term.split_once(">="));
@@ -75,7 +77,9 @@ mod tests {
         let source = Source::new(format!("{conditions}\nkernel void k() {{}}\n").into());
         let found = around(&source, source.functions[0].name, &["SET=1".into()]);
         let found = found.into_iter().flat_map(|(_, switches)| switches);
-        found.map(|(name, value)| format!("{name}={value}")).collect()
+        found
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect()
     }
 
     #[test]
@@ -88,7 +92,13 @@ mod tests {
 
     #[test]
     fn what_no_setting_should_change_is_left_alone() {
-        for conditions in ["#if 0", "#ifndef A", "#ifdef __gfx90a__", "#if SET == 2", "#define A 0\n#if A"] {
+        for conditions in [
+            "#if 0",
+            "#ifndef A",
+            "#ifdef __gfx90a__",
+            "#if SET == 2",
+            "#define A 0\n#if A",
+        ] {
             assert_eq!(switches(conditions), [""; 0], "{conditions}");
         }
     }

@@ -128,7 +128,8 @@ fn unsaved_text_and_headers_count() {
 #[test]
 fn a_call_into_the_device_runtime_costs_no_figures() {
     let project = Project::default();
-    let text = "__global__ void k(cudaGraphConditionalHandle h) { cudaGraphSetConditional(h, 1); }\n";
+    let text =
+        "__global__ void k(cudaGraphConditionalHandle h) { cudaGraphSetConditional(h, 1); }\n";
     project.write("k.cu", text);
     let mut nvcc = project.command_for(toolchain("../cuda/bin/nvcc"));
     let log = printed(nvcc.args(["-cubin", "-arch=sm_80", "-Xptxas", "-v", "k.cu"]));

@@ -101,16 +101,42 @@ fn the_host_code_tells_preludes_and_macros_apart_from_slips() {
     let project = Project::default();
     project.write("CMakeLists.txt", "");
     project.write("k/a_ops.cl", "int op(int a, int b) { return a; }\n");
-    project.write("k/ops.cl", "#ifdef ADD\nint op(int a) { return a + 1; }\n#endif\n");
-    project.write("host.py", "source = read('k/ops.cl') + read('k/sum.cl')\noptions = '-Dstart=3'\n");
+    project.write(
+        "k/ops.cl",
+        "#ifdef ADD\nint op(int a) { return a + 1; }\n#endif\n",
+    );
+    project.write(
+        "host.py",
+        "source = read('k/ops.cl') + read('k/sum.cl')\noptions = '-Dstart=3'\n",
+    );
     let mut text = "kernel void k(global int *p) { *p = op(start); }\n".to_owned();
     for settings in ["preludes=ops.cl", "-DADD=1", "-Dstart=3"] {
         project.write("k/sum.cl", &text);
         let report = project.analyze("k/sum.cl", &[]);
-        assert_has(message(&report, "compiler"), &format!("`kernel-lens: {settings}`"));
+        assert_has(
+            message(&report, "compiler"),
+            &format!("`kernel-lens: {settings}`"),
+        );
         text += &format!("// kernel-lens: {settings}\n");
     }
     project.write("k/sum.cl", text.replace("(start)", "(strat)"));
     let report = project.analyze("k/sum.cl", &[]);
     assert!(!message(&report, "compiler").contains("kernel-lens:"));
+}
+
+#[test]
+fn code_that_needs_a_newer_cpp_says_which() {
+    let text = "template <class T> concept small = sizeof(T) < 8;\n\
+        __global__ void k(int *p) { *p = small<int>; }\n";
+    let report = analyze_text("k.hip", text, &[]);
+    assert_has(
+        message(&report, "compiler"),
+        "`kernel-lens: flags=-std=c++20`",
+    );
+    let report = analyze_text(
+        "k.hip",
+        format!("// kernel-lens: flags=-std=c++20\n{text}"),
+        &[],
+    );
+    assert_eq!(kernel(&report, "k")["scratch_bytes"], 0);
 }

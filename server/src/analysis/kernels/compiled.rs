@@ -38,7 +38,7 @@ impl Order {
             if build.kernels.is_none() || repaired.is_some() {
                 diagnosis::name_the_cause(
                     &mut outcome.messages,
-source,
+                    source,
                     &program.recipe,
                     build.kernels.is_some(),
                 );

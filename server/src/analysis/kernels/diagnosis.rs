@@ -24,7 +24,12 @@ const NEWER_BUILT_INS: [&str; 14] = [
 ];
 
 /// Gives the first error the cause. The other errors follow from that, and would only bury it.
-pub(super) fn name_the_cause(messages: &mut Vec<Message>, source: &Source, recipe: &Recipe, has_figures: bool) {
+pub(super) fn name_the_cause(
+    messages: &mut Vec<Message>,
+    source: &Source,
+    recipe: &Recipe,
+    has_figures: bool,
+) {
     let Some((index, lack)) = cause(messages, source, recipe) else {
         return;
     };
@@ -78,6 +83,11 @@ fn cause(messages: &[Message], source: &Source, recipe: &Recipe) -> Option<(usiz
     };
     if let Some((index, _)) = errors().find(|(_, error)| is_old_opencl && needs_newer(error)) {
         return Some((index, Lack::OpenClVersion));
+    }
+    let is_old_cpp = recipe.language != Language::OpenCl
+        && !(recipe.settings.flags.iter()).any(|flag| flag.contains("++2"));
+    if let Some((index, _)) = errors().find(|(_, it)| is_old_cpp && it.asks_for_newer_cpp()) {
+        return Some((index, Lack::CppVersion));
     }
     let (index, _) = errors().find(|(_, error)| error.unknown_name().is_some())?;
     Some((index, Lack::of_names(&unknown, source, recipe)?))

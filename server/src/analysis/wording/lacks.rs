@@ -22,6 +22,7 @@ pub(super) fn describe(lack: &Lack) -> String {
             folders[0].display()
         ),
         Lack::OpenClVersion => "This needs OpenCL C 2.0".into(),
+        Lack::CppVersion => "This needs C++20".into(),
         Lack::Preludes { names, .. } => format!(
             "Other files of the project define {}, so the host may join them in front",
             quoted(names.iter().map(String::as_str))
@@ -31,7 +32,9 @@ pub(super) fn describe(lack: &Lack) -> String {
             quoted(macros.iter().map(|(name, _)| name.as_str()))
         ),
         Lack::Switches { name: None, .. } => "The build may make it true".into(),
-        Lack::Switches { name: Some(name), .. } => format!("`{name}` is defined under a condition that the build may make true"),
+        Lack::Switches {
+            name: Some(name), ..
+        } => format!("`{name}` is defined under a condition that the build may make true"),
     };
     let first = supplies(lack).into_iter().next();
     let settings = first.map(|supply| supply.settings).unwrap_or_default();
@@ -61,6 +64,7 @@ pub(crate) fn supplies(lack: &Lack) -> Vec<Supply> {
             "Compile as OpenCL C 2.0".into(),
             "opencl-version=2.0".into(),
         )],
+        Lack::CppVersion => vec![supply("Compile as C++20".into(), "flags=-std=c++20".into())],
         Lack::Preludes { preludes, .. } => {
             let names = joined(
                 preludes,
