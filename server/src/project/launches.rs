@@ -4,6 +4,7 @@ use std::ops::Range as Span;
 
 use crate::asm::expression::{self, Rules};
 use crate::config::Settings;
+use crate::gpu::base_name;
 use crate::source::c::Source;
 
 /// A constant may be defined through this many others.
@@ -22,14 +23,28 @@ struct Constants<'a> {
     settings: &'a Settings,
 }
 
-/// A figure is given only if every launch of a kernel of this name has the same.
+/// A figure is given only if every launch of the kernel has the same. An instance such as `k<4>`
+/// takes the launches that spell it so, if there are any, and else all of its template.
 pub(crate) fn launch_of(kernel: &str, source: &Source, settings: &Settings) -> Launch {
     let constants = Constants { source, settings };
-    let uses = (0..source.tokens.len()).filter(|&at| source.word(at) == kernel);
+    let name = base_name(kernel);
+    let uses = (0..source.tokens.len()).filter(|&at| source.word(at) == name);
     let is_definition = |at: &usize| source.functions.iter().any(|it| it.name == *at);
-    let launches = uses
+    let mut launches: Vec<(usize, Launch)> = uses
         .filter(|at| !is_definition(at))
-        .filter_map(|at| constants.launch_at(at));
+        .filter_map(|at| Some((at, constants.launch_at(at)?)))
+        .collect();
+    let arguments = kernel.find('<').map(|at| kernel[at..].replace(' ', ""));
+    let is_spelt = |(at, _): &(usize, Launch)| {
+        arguments.as_deref().is_some_and(|arguments| {
+            let words = (at + 1..=at + arguments.len()).map(|at| source.word(at));
+            String::from_iter(words).starts_with(arguments)
+        })
+    };
+    if launches.iter().any(is_spelt) {
+        launches.retain(is_spelt);
+    }
+    let launches = launches.into_iter().map(|(_, launch)| launch);
     let agreed = |one: Launch, other: Launch| Launch {
         threads: one.threads.filter(|_| one.threads == other.threads),
         shared_bytes: one
@@ -230,6 +245,15 @@ mod tests {
         }
         let shared = launch("void f() { k<<<1, n, 64 * sizeof(float)>>>(); }");
         assert_eq!(shared.shared_bytes, Some(256));
+    }
+
+    #[test]
+    fn an_instance_takes_its_own_launches() {
+        let source =
+            Source::new("void f() { k<int, 1><<<1, 32>>>(); k<int, 12><<<1, 64>>>(); }".into());
+        let threads = |name| launch_of(name, &source, &Settings::default()).threads;
+        let found = ["k<int, 1>", "k<int, 12>", "k<int, 3>"].map(threads);
+        assert_eq!(found, [Some(32), Some(64), None]);
     }
 
     #[test]

@@ -5,9 +5,10 @@ use kernel_lens_tests::lsp::{Builder, Hints, Session, uri};
 
 use super::*;
 
+/// It does not count the second step of a compile, which starts from a module.
 /// While `shut` exists, it holds compiles with `last_kernel` in their text or in a header.
 const SCRIPT: &str = r#"#!/bin/sh
-echo >> "$HERE/count"
+case "$*" in *.bc) ;; *) echo >> "$HERE/count" ;; esac
 while [ -e "$HERE/shut" ] && grep -qs last_kernel program header-*; do sleep 0.05; done
 exec "$CLANG" "$@"
 "#;

@@ -87,8 +87,11 @@ fn a_figure_that_is_less_than_exact_says_so_in_its_hint() {
     assert_has(&hints[&0], "occ ≤8/8");
     assert_eq!(hints[&6], "no figures: missing is undefined");
     assert_has(&hints[&8], "scratch ≥");
-    assert!(hints[&10].starts_with("~ VGPR"));
     assert_has(&session.hover(&uri, 6, 16).unwrap(), "`missing`");
+    let (mut session, uri) = open(&project, "k.cl", &sample("saxpy.cl"), &["sm_80"]);
+    session.hints_when(&uri, |hints| {
+        hints.values().any(|hint| hint.starts_with("~ REG"))
+    });
 }
 
 #[test]

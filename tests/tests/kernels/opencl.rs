@@ -105,7 +105,8 @@ fn figures_that_would_be_false_are_withheld_and_the_rest_have_caveats() {
         ["unresolved-call"],
         ["recursion"],
         ["upper-bound"],
-        ["estimate"]
+        // The runtime's first step links `printf`, so its code is counted.
+        []
     ]);
     assert_eq!(column(&report["kernels"], "caveats"), caveats);
     for kernel in list(&report["kernels"]) {
@@ -241,7 +242,8 @@ fn low_occupancy_names_its_limiter_and_the_next_step() {
 
 #[test]
 fn a_setting_gives_the_size_of_local_arguments() {
-    let text = "// kernel-lens: local-bytes=32768\n".to_owned() + &sample("traps.cl");
+    let text =
+        "// kernel-lens: local-bytes=32768 work-group-size=256\n".to_owned() + &sample("traps.cl");
     let report = analyze_text("k.cl", text, GFX90A);
     assert_eq!(kernel(&report, "dynlds")["occupancy"], 2);
     assert_eq!(kernel(&report, "dynlds")["caveats"], json!([]));

@@ -29,7 +29,7 @@ fn quick_fixes_alone_lead_to_figures() {
     let uri = session.open_file(&project.path("kernels/blas/k.opencl"));
     let (mut text, mut last) = (KERNEL.to_owned(), Value::Null);
     for fix in [
-        "Take config/limits.h from ../../include",
+        "Look for config/limits.h in ../../include",
         "OpenCL C 2.0",
         "Join common.opencl, a.opencl",
         "Define T, TILE",

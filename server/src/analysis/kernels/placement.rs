@@ -55,7 +55,7 @@ pub(super) fn kernels(build: &Build, source: &Source, program: &Program) -> Vec<
         Some(Placed {
             instructions: instructions(build, kernel, range.start.line..=last_line),
             kernel: kernel.clone(),
-            launch: launch(base_name(&name)),
+            launch: launch(&name),
             name,
             range,
             last_line,

@@ -28,7 +28,7 @@ pub(super) fn describe(lack: &Lack) -> String {
             quoted(names.iter().map(String::as_str))
         ),
         Lack::Macros(macros) => format!(
-            "If the build defines {}, give its values in place of these",
+            "The build may define {}. The values here are only guesses, so correct them",
             quoted(macros.iter().map(|(name, _)| name.as_str()))
         ),
         Lack::Switches { name: None, .. } => "The build may make it true".into(),
@@ -55,7 +55,7 @@ pub(crate) fn supplies(lack: &Lack) -> Vec<Supply> {
         Lack::Header { name, folders } => (folders.iter().map(|folder| folder.display()))
             .map(|folder| {
                 supply(
-                    format!("Take {name} from {folder}"),
+                    format!("Look for {name} in {folder}"),
                     format!("-I{}", word(folder.to_string())),
                 )
             })
@@ -87,7 +87,7 @@ pub(crate) fn supplies(lack: &Lack) -> Vec<Supply> {
             );
             let title = match lack {
                 Lack::Switches { .. } => format!("Define {names}"),
-                _ => format!("Define {names}, with values to correct"),
+                _ => format!("Define {names} in a comment, with guessed values"),
             };
             vec![supply(title, defines.join(" "))]
         }

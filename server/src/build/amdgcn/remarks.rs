@@ -5,10 +5,14 @@ use std::collections::HashMap;
 use crate::build::clang::{Locator, chain};
 use crate::gpu::{PrivateVariable, SpillingLoop};
 
-/// Reads `-Rpass-missed=regalloc`: `k.cl:14:5: remark: 133 spills … 142 reloads … in loop`.
+/// Reads `-Rpass-missed=regalloc`: `k.cl:14:5: remark: 133 spills … 142 reloads … in loop`. Where the
+/// input is a module, `remark: ` stands before the place.
 pub(super) fn spilling_loops(log: &str, locator: &Locator) -> Vec<SpillingLoop> {
     let spilling_loop = |line: &str| {
-        let (place, remark) = line.split_once(": remark: ")?;
+        let (place, remark) = match line.strip_prefix("remark: ") {
+            Some(rest) => rest.rsplit_once(": ")?,
+            None => line.split_once(": remark: ")?,
+        };
         let words: Vec<&str> = remark.split_whitespace().collect();
         let count = |what| {
             let counts = words.windows(2).filter(|pair| pair[1] == what);
