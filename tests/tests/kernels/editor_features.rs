@@ -88,7 +88,7 @@ fn a_figure_that_is_less_than_exact_says_so_in_its_hint() {
     assert_eq!(hints[&6], "no figures: missing is undefined");
     assert_has(&hints[&8], "scratch ≥");
     assert_has(&session.hover(&uri, 6, 16).unwrap(), "`missing`");
-    let (mut session, uri) = open(&project, "k.cl", &sample("saxpy.cl"), &["sm_80"]);
+    let (mut session, uri) = open(&project, "k.cu", &sample("saxpy.cu"), &["sm_80"]);
     session.hints_when(&uri, |hints| {
         hints.values().any(|hint| hint.starts_with("~ REG"))
     });
