@@ -55,13 +55,7 @@ struct Tally {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let tools = Tools::find(arguments.device_libs.clone())?;
-    let entries = arguments
-        .folder
-        .read_dir()
-        .context("cannot read the folder")?;
-    let mut files: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    files.retain(|path| path.extension().is_some_and(|end| end == "cl"));
-    files.sort();
+    let files = opencl_files(&arguments.folder)?;
     let mut is_right = true;
     println!("target   kernels  same figures  with occupancy model  on their line  live VGPRs");
     for gpu in &arguments.gpu {
@@ -82,6 +76,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     ensure!(is_right, "some kernels differ, or there are none");
     Ok(())
+}
+
+pub fn opencl_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().context("cannot read the folder")?;
+    let mut files: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    files.retain(|path| path.extension().is_some_and(|end| end == "cl"));
+    files.sort();
+    Ok(files)
 }
 
 impl Tools {
@@ -157,7 +159,7 @@ fn compare(tools: &Tools, file: &Path, gpu: &str, tally: &mut Tally) -> Result<(
     Ok(())
 }
 
-fn analyze(tools: &Tools, file: &Path, gpu: &str) -> Result<Vec<Value>> {
+pub fn analyze(tools: &Tools, file: &Path, gpu: &str) -> Result<Vec<Value>> {
     let flags = ["--gpu", gpu, "--device-libs"].map(OsString::from);
     let paths = [&*tools.device_libs, file].map(OsString::from);
     let files: Vec<Value> = engine::analyze(&[&flags[..], &paths].concat())?;

@@ -4,6 +4,8 @@ mod aarch64;
 mod accuracy;
 mod bench;
 mod coverage;
+mod gpu_assembly;
+mod gpu_traces;
 mod kernels;
 mod models;
 mod published;
@@ -28,6 +30,10 @@ enum Task {
     Models(models::Arguments),
     /// Check the figures for a folder of OpenCL files against clang run directly.
     Kernels(kernels::Arguments),
+    /// Check that the kernels of a folder of OpenCL files have the same figures as their assembly.
+    GpuAssembly(gpu_assembly::Arguments),
+    /// Compare the issue cycles of GPU instructions with those in AMD's thread traces.
+    GpuTraces(gpu_traces::Arguments),
     /// Measure how much real assembly resolves, and check macro expansion against llvm-mc.
     Coverage(coverage::Arguments),
     /// Replay the search of `sweep --tries` on measured times, beside random search.
@@ -41,6 +47,8 @@ fn main() -> Result<()> {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Models(arguments) => models::run(&arguments),
         Task::Kernels(arguments) => kernels::run(&arguments),
+        Task::GpuAssembly(arguments) => gpu_assembly::run(&arguments),
+        Task::GpuTraces(arguments) => gpu_traces::run(&arguments),
         Task::Search(arguments) => search::run(&arguments),
         Task::Coverage(arguments) => coverage::run(&arguments),
     }
