@@ -181,6 +181,14 @@ check('a spill', function()
   expect('^spills %d+, VGPR', hint(8))
 end)
 
+check('assembly for a GPU: hints and hover', function()
+  local wait = 's_waitcnt vmcnt(0)\ns_cbranch_scc1 top'
+  open('wave_gfx90a.s', 'top:\nglobal_load_dword v1, v0, s[0:1]\n' .. wait)
+  expect('cy/wave, latency%-bound', hint(1))
+  expect('^waits for line 2', hint(3))
+  expect('2: global_load_dword', hover(3, 0))
+end)
+
 check('a loop: hints, hover, edit, symbols, report', function()
   open('chain.s', 'chain:\n.L1:\n\timulq %rcx, %rax\n\tdecq %rdi\n\tjne .L1\n\tret')
   expect('cy/iter', hint(2))

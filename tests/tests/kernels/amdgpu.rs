@@ -117,6 +117,14 @@ fn the_assembler_reports_errors_for_the_files_own_gpu() {
 }
 
 #[test]
+fn a_macro_may_wrap_the_instruction_of_its_name_in_another_case() {
+    let wrapped = dot().replace("accumulate", "V_FMAC_F32");
+    let report = analyze_text("dot.s", wrapped, &["--assemble"]);
+    assert_eq!(report["diagnostics"], json!([]));
+    assert_eq!(report["loops"][0]["ports"]["valu"], 20);
+}
+
+#[test]
 fn check_holds_assembly_to_budgets_and_a_baseline() {
     let project = Project::default();
     project.write("dot.s", dot());

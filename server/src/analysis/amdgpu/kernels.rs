@@ -110,12 +110,12 @@ impl Reader<'_> {
     ) -> Option<(StatementId, GpuIssue)> {
         let (all, first_agpr) = (descriptor.vgprs, descriptor.first_agpr);
         let agprs = all.map(|all| all.saturating_sub(first_agpr.unwrap_or(0)));
-        let vgprs = [all, first_agpr].into_iter().flatten().min();
+        // Where AGPRs share the file, code may name them as the VGPRs that they are.
         // RDNA gives every wave all of its SGPRs.
         let has_fixed_sgprs = amd::generation(amd::processor(self.target)) >= Some(10);
         let sgprs = descriptor.numbered_sgprs.filter(|_| !has_fixed_sgprs);
         let limits = [
-            (Bank::Vector, vgprs),
+            (Bank::Vector, all),
             (Bank::Accumulator, agprs),
             (Bank::Scalar, sgprs),
         ];

@@ -77,7 +77,7 @@ pub(super) fn kernel(facts: Facts) -> CompiledKernel {
     let is_counted = declared_vgprs.or(described.vgprs).is_none();
     let has_dynamic_stack = descriptor.is_some_and(|it| it.has_dynamic_stack);
     let doubts = [
-        (is_counted && used.is_incomplete).then_some(Doubt::UnevaluatedSource),
+        (used.is_doubtful || is_counted && used.is_incomplete).then_some(Doubt::UnevaluatedSource),
         has_dynamic_stack.then_some(Doubt::IndirectCall),
         (is_counted && used.calls).then_some(Doubt::UncountedCallees),
         lds_bytes.is_none().then_some(Doubt::UndeclaredLds),

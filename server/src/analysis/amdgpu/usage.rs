@@ -18,6 +18,8 @@ pub(super) struct Used {
     pub ends_program: bool,
     /// Some instruction or register could not be read.
     pub is_incomplete: bool,
+    /// A condition could not be evaluated, so the symbols in its directives may be wrong too.
+    pub is_doubtful: bool,
 }
 
 impl Used {
@@ -28,7 +30,7 @@ impl Used {
             used.calls |= statement.flow == Flow::Call;
             used.ends_program |= statement.flow == Flow::Stop && !text.ends_with("code_end");
             used.flat_scratch |= text.contains("flat_scratch");
-            used.is_incomplete |= statement.doubtful;
+            used.is_doubtful |= statement.doubtful;
             let Some(instruction) = code.instruction(id) else {
                 used.is_incomplete = true;
                 continue;

@@ -166,11 +166,7 @@ pub(super) fn describe(issue: &GpuIssue) -> String {
             declared,
         } => {
             let (letter, kind, directive) = match bank {
-                Bank::Vector => (
-                    'v',
-                    "VGPR",
-                    "`.amdhsa_next_free_vgpr`, and `.amdhsa_accum_offset` if it has one",
-                ),
+                Bank::Vector => ('v', "VGPR", "`.amdhsa_next_free_vgpr`"),
                 Bank::Accumulator => ('a', "AGPR", "`.amdhsa_next_free_vgpr`"),
                 Bank::Scalar | Bank::Condition => ('s', "SGPR", "`.amdhsa_next_free_sgpr`"),
             };

@@ -248,7 +248,8 @@ impl Evidence {
                 self.nasm += 1;
             }
             (
-                ".amdgcn_target" | ".amdhsa_kernel" | ".amd_kernel_code_t" | ".amdgpu_metadata",
+                ".amdgcn_target" | ".amdgpu_hsa_kernel" | ".amdhsa_kernel" | ".amd_kernel_code_t"
+                | ".amdgpu_metadata",
                 _,
             ) => {
                 self.amdgpu += ENOUGH_INSTRUCTIONS;

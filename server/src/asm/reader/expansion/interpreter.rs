@@ -47,7 +47,7 @@ impl Interpreter {
             format,
             builder: Builder::new(format.syntax, text_length),
             names: Names::new(format.dialect),
-            macros: Macros::new(format.dialect),
+            macros: Macros::new(format.dialect, format.isa() == Isa::Amdgpu),
             conditions: Conditions::default(),
             budget: Budget::new(),
             comment_end: None,

@@ -13,6 +13,8 @@ use crate::asm::text::{comma_separated, split_name, unquote};
 use crate::config::Dialect;
 
 pub(super) struct Macros {
+    /// In LLVM's assembler, a macro `V_ADD_U32` may wrap the instruction `v_add_u32`.
+    minds_case: bool,
     dialect: Dialect,
     /// The macros by their names in lower case.
     defined: FxHashMap<String, Rc<Macro>>,
@@ -66,8 +68,9 @@ pub(super) enum Runs {
 }
 
 impl Macros {
-    pub fn new(dialect: Dialect) -> Macros {
+    pub fn new(dialect: Dialect, minds_case: bool) -> Macros {
         Macros {
+            minds_case,
             dialect,
             defined: FxHashMap::default(),
             recording: None,
@@ -164,6 +167,7 @@ impl Macros {
         // Within its own body, the name of a NASM macro is the instruction that it wraps.
         let is_running = || self.running.iter().any(|it| it.name == name);
         let is_hidden = self.dialect == Dialect::Nasm && (definition.name != name || is_running());
+        let is_hidden = is_hidden || self.minds_case && definition.name != name;
         (!is_hidden).then(|| (definition.clone(), operands))
     }
 
