@@ -100,7 +100,7 @@ pub(crate) fn verdict(found: GpuLoop) -> Option<String> {
 pub(crate) fn assumptions(found: GpuLoop) -> Vec<String> {
     let latencies = found.pass.latencies;
     let mut sentences = vec![format!(
-        "GPU cycles assume that vector memory answers in {} cycles (the `memory-latency` setting), \
+        "GPU cycles assume that vector memory answers in {} cycles (the memory-latency setting), \
          LDS in {} and scalar memory in {}; that accesses are coalesced, hit the cache and meet no \
          bank conflict; and that no wave waits at a barrier.",
         latencies.vector_memory, latencies.lds, latencies.scalar_memory

@@ -8,7 +8,7 @@ use crate::config::{Hints, Settings};
 use crate::source::{Line, Text};
 
 /// A comment starts in this column, unless its instruction is longer.
-const COMMENT_COLUMN: usize = 56;
+const COMMENT_COLUMN: usize = 44;
 
 /// Adds the hints to the listing of a kernel. Waits name lines of the whole view, which has
 /// `lines_above` before this listing.
