@@ -3,7 +3,7 @@
 use super::wording::rounded;
 use super::{Budget, BudgetKind, Finding, GateIssue, Issue, Kernel, Report, Snapshot, Unit};
 use crate::config::Budgets;
-use crate::source::Severity;
+use crate::source::{Certainty, Quantity, Severity};
 
 pub(super) fn findings(snapshot: &Snapshot, report: &Report) -> Vec<Finding> {
     let settings = &snapshot.settings;
@@ -38,8 +38,10 @@ fn on_kernel(kernel: Kernel, budgets: &Budgets) -> impl Iterator<Item = Finding>
             kind,
             limit: limit?.into(),
         };
-        let is_bound =
-            kind == BudgetKind::MinOccupancy && kernel.occupancy().certainty.is_upper_bound;
+        let is_bound = match kind {
+            BudgetKind::MinOccupancy => kernel.occupancy().certainty.is_upper_bound,
+            _ => Certainty::of(Quantity::Registers, &kernel.doubts).is_lower_bound,
+        };
         match figure {
             Some(figure) => judge(&kernel, budget, figure.into(), is_bound),
             // A gate must not open because the figures went away.

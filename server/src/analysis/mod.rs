@@ -6,6 +6,7 @@ pub(crate) mod amdgpu;
 mod analyzer;
 pub(crate) mod assembly;
 pub(crate) mod baseline;
+pub(crate) mod binary;
 pub(crate) mod budgets;
 mod function_filter;
 mod job;

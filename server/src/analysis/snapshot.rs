@@ -43,6 +43,8 @@ pub(crate) struct Options {
     pub reads_profile: bool,
     /// The command takes ELF files and static libraries too.
     pub reads_binaries: bool,
+    /// The figures are held against budgets and a baseline, and are not shown.
+    pub is_gate: bool,
     /// Only these functions of a binary are decoded.
     pub function: Option<FunctionFilter>,
     /// Cost the loops of a program that keeps kernels in its strings, beside the kernels.

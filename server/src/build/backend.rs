@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::message::Message;
 use super::program::Program;
+use super::sass::Cubin;
 use crate::gpu::{CompiledKernel, Details, Executable, Listing, SpillingLoop, Vendor, Wanted};
 use crate::toolchain::{Run, RunError};
 
@@ -26,6 +27,8 @@ pub(crate) struct Build {
     pub spilling_loops: Vec<SpillingLoop>,
     /// It is kept only for a program that is to be run.
     pub executable: Option<Arc<Executable>>,
+    /// It is kept where nvdisasm is there to read it. The listings are of the PTX that it is made of.
+    pub cubin: Option<Cubin>,
 }
 
 /// The compiler for one target.

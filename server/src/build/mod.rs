@@ -8,6 +8,7 @@ mod alignment;
 mod amdgcn;
 pub(crate) mod assembler;
 mod backend;
+pub(crate) mod binaries;
 mod calls;
 mod choice;
 mod clang;
@@ -23,6 +24,7 @@ mod program;
 mod refusal;
 mod request;
 mod results;
+mod sass;
 #[cfg(test)]
 mod tests;
 

@@ -21,7 +21,7 @@ use crate::source::Line;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Files, ELF binaries, folders, or - for standard input
+    /// Files, binaries, folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print the report

@@ -11,8 +11,7 @@ use super::inputs::Content;
 use super::output::{self, FileReport};
 use super::parallel::Jobs;
 use super::{Status, inputs};
-use crate::analysis::assembly::binary;
-use crate::analysis::profiles;
+use crate::analysis::binary;
 use crate::analysis::wording::binary_problem;
 use crate::analysis::{Analyzer, Language, Options, Report, Snapshot};
 use crate::config::Layers;
@@ -64,11 +63,10 @@ impl Batch<'_> {
                     path.display()
                 );
                 let snapshot = inputs::snapshot_of_binary(path, &self.layers, &self.options)?;
+                let mut wants_kernels = true;
                 let reports = self.on_each_core(snapshot.clone(), |snapshot| {
-                    let mut report = binary::analyze(&bytes, snapshot)
-                        .map_err(|it| anyhow!("{} {}", path.display(), binary_problem(&it)))?;
-                    profiles::add_to_binary(snapshot, &mut report);
-                    Ok(report)
+                    binary::analyze(&bytes, snapshot, std::mem::take(&mut wants_kernels))
+                        .map_err(|it| anyhow!("{} {}", path.display(), binary_problem(&it)))
                 })?;
                 (snapshot, reports)
             }
@@ -158,7 +156,7 @@ impl Batch<'_> {
             // Aliases, and cores of another ISA, can come to one core.
             if reports
                 .iter()
-                .any(|earlier| earlier.targets == report.targets)
+                .any(|earlier| earlier.targets.last() == report.targets.last())
             {
                 report.units.clear();
             }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use crate::analysis::binary::is_binary;
 use crate::analysis::{Language, Options, Snapshot};
-use crate::asm::reader::binary::is_binary;
 use crate::config::Layers;
 use crate::project::NativeLanguage;
 use crate::source::{Disk, MAX_FILE_BYTES, Text};
@@ -113,7 +113,7 @@ fn decode(path: &Path, bytes: &[u8]) -> Result<Text> {
     let text = Text::decode(bytes);
     ensure!(
         !is_binary(bytes),
-        "{} is a binary, which only `analyze` reads",
+        "{} is a binary, which only `analyze` and `check` read",
         path.display()
     );
     // A stray NUL costs one line. Object files and executables have many in their first bytes.

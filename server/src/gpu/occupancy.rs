@@ -168,7 +168,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn most_vgprs(&self) -> u32 {
+    pub fn most_vgprs(&self) -> u32 {
         match self {
             Machine::Amd(unit) => unit.most_vgprs,
             Machine::Nvidia(_) => MOST_NVIDIA_REGISTERS,

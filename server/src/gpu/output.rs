@@ -43,7 +43,7 @@ pub(crate) enum GroupSize {
 }
 
 /// The compiler's own figures for a kernel. What it does not tell, or what would be false, is `None`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Resources {
     pub vgprs: Option<u32>,
     pub agprs: Option<u32>,
@@ -109,12 +109,15 @@ pub(crate) struct Wanted {
     pub private_variables: bool,
 }
 
-/// Both by a function's symbol.
+/// Each by a function's symbol.
 #[derive(Debug, Default)]
 pub(crate) struct Details {
-    /// The most VGPRs that each line wants at once, before registers are allocated.
+    /// The most VGPRs that each line wants at once: on AMD before registers are allocated, and on
+    /// NVIDIA after.
     pub live_vgprs: HashMap<String, BTreeMap<Line, u32>>,
     pub private_variables: HashMap<String, Vec<PrivateVariable>>,
+    /// NVIDIA's SASS, which takes the place of a build's listings of PTX.
+    pub machine_code: Arc<HashMap<String, Listing>>,
 }
 
 /// A variable that lives in scratch memory.

@@ -53,6 +53,8 @@ pub(crate) enum Doubt {
     UndeclaredLds,
     /// The registers are counted in the kernel's own code, which calls other code.
     UncountedCallees,
+    /// The kernel is in relocatable code, and the linker is still to add what its callees take.
+    NotLinked,
     /// The function of this name calls itself.
     Recursion(String),
     NoDeviceLibraries,
@@ -153,6 +155,7 @@ impl Doubt {
             | Doubt::UnknownDynamicLds
             | Doubt::UndeclaredLds
             | Doubt::UncountedCallees => "upper-bound",
+            Doubt::NotLinked => "not-linked",
             Doubt::Recursion(_) => "recursion",
             Doubt::NoDeviceLibraries | Doubt::NoImages | Doubt::Unresolved(_) => "unresolved-call",
         }
@@ -196,6 +199,10 @@ impl Certainty {
                 Doubt::Recursion(_) => certainty.is_lower_bound |= quantity == Quantity::Scratch,
                 Doubt::UnknownDynamicLds => {
                     certainty.is_lower_bound |= quantity == Quantity::LocalMemory;
+                    certainty.is_upper_bound |= quantity == Quantity::Occupancy;
+                }
+                Doubt::NotLinked => {
+                    certainty.is_lower_bound |= quantity != Quantity::Occupancy;
                     certainty.is_upper_bound |= quantity == Quantity::Occupancy;
                 }
                 Doubt::UncountedCallees => {

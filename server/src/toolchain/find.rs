@@ -13,6 +13,7 @@ pub(crate) enum Tool {
     /// The folder of ROCm's bitcode libraries.
     DeviceLibs,
     Ptxas,
+    Nvdisasm,
     /// libclc's bitcode file for NVPTX.
     Libclc,
     /// The root of a CUDA SDK with headers.
@@ -122,6 +123,14 @@ fn search(tool: Tool, tools: &Tools) -> Option<PathBuf> {
                 .map(|root| root.join("bin/ptxas"))
                 .find(|path| is_program(path))
         }),
+        Tool::Nvdisasm => {
+            let by_ptxas = || beside(&find(Tool::Ptxas, tools).ok()?, "nvdisasm");
+            let in_sdk =
+                || first_program(&find(Tool::CudaSdk, tools).ok()?.join("bin"), ["nvdisasm"]);
+            by_ptxas()
+                .or_else(in_sdk)
+                .or_else(|| program(&["nvdisasm"]))
+        }
         Tool::CudaSdk => places::cuda_roots().find_map(|root| tool.at(&root)),
         Tool::Nvcc => first_program(&find(Tool::CudaSdk, tools).ok()?.join("bin"), ["nvcc"]),
         Tool::Comgr => places::rocm_roots().find_map(|root| tool.at(&root.join("lib"))),
@@ -189,6 +198,7 @@ impl Tool {
             Tool::Clang => "clang",
             Tool::DeviceLibs => "ROCm device libraries",
             Tool::Ptxas => "ptxas",
+            Tool::Nvdisasm => "nvdisasm",
             Tool::Libclc => "libclc",
             Tool::CudaSdk => "CUDA SDK",
             Tool::Nvcc => "nvcc",
@@ -233,7 +243,7 @@ impl Tool {
             Tool::Gfortran(_) => Some(&tools.gfortran),
             Tool::Rustc => Some(&tools.rustc),
             Tool::Cargo => Some(&tools.cargo),
-            Tool::Nvcc | Tool::Masm | Tool::GasX86 | Tool::GasAarch64 => None,
+            Tool::Nvcc | Tool::Nvdisasm | Tool::Masm | Tool::GasX86 | Tool::GasAarch64 => None,
         }
     }
 
@@ -271,6 +281,7 @@ impl Tool {
             Tool::Clang | Tool::Ptxas | Tool::Nasm => {
                 format!("{searched}; {install}, or set {variable}")
             }
+            Tool::Nvdisasm => format!("beside ptxas, in the CUDA SDK or on PATH; {install}"),
             Tool::Masm => {
                 format!("beside clang; {install}, or install the LLVM tools of clang's release")
             }

@@ -167,7 +167,7 @@ fn a_binary_that_cannot_be_read_says_why() {
     for (words, cause) in [
         (["analyze", "narrow.o"], "32-bit x86"),
         (["analyze", "short.o"], "damaged"),
-        (["check", "a.o"], "only `analyze`"),
+        (["sweep", "a.o"], "only `analyze` and `check`"),
     ] {
         let output = project.run(&words);
         assert_eq!(output.status.code(), Some(2), "{words:?}");

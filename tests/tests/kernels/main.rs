@@ -2,6 +2,7 @@
 //! in use, or with figures that the source fixes.
 
 mod amdgpu;
+mod built;
 mod cases;
 mod comgr;
 mod driver;
@@ -13,6 +14,7 @@ mod nvcc;
 mod nvidia;
 mod opencl;
 mod projects;
+mod sass;
 mod unknown_builds;
 
 use std::process::Command;

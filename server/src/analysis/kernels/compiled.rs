@@ -45,6 +45,7 @@ impl Order {
             }
             let rows = build.listings.values().flat_map(|listing| &listing.rows);
             outcome.bytes = rows.map(|row| size_of::<Row>() + row.text.len()).sum();
+            outcome.bytes += build.cubin.as_ref().map_or(0, |it| it.image.len());
             outcome.product = build.kernels.is_some().then(|| Compiled {
                 target: self.target.clone(),
                 backend: self.backend.clone(),
@@ -72,11 +73,13 @@ impl Compiled {
             private_variables: resources()
                 .any(|has| has.scratch_bytes > Some(0) && !spills(has.vgpr_spills)),
         };
-        let is_open = self.details.get().is_none() && self.backend.can_inspect();
+        // Live registers in SASS tell nothing of spills, as those are allocated already.
+        let can_tell = self.backend.can_inspect() || lines && self.build.cubin.is_some();
+        let is_open = self.details.get().is_none() && can_tell;
         (is_open && wanted != Wanted::default()).then_some(wanted)
     }
 
-    /// Runs the compiler again on the same request. A failure costs only the details.
+    /// Runs the compiler again on the same request, or the disassembler on its result. A failure costs only the details.
     pub(super) fn inspect(
         &self,
         request: &Request,
@@ -84,8 +87,11 @@ impl Compiled {
         cancel: &Cancel,
     ) -> Option<Details> {
         let program = self.repaired.clone().unwrap_or_else(|| request.program());
-        match Run::new(cancel).and_then(|mut run| self.backend.inspect(&program, wanted, &mut run))
-        {
+        let inspect = |mut run| match &self.build.cubin {
+            Some(cubin) => cubin.disassemble(&run),
+            None => self.backend.inspect(&program, wanted, &mut run),
+        };
+        match Run::new(cancel).and_then(inspect) {
             Ok(details) => Some(details),
             Err(RunError::Cancelled) => None,
             Err(RunError::Limit(text) | RunError::Failed(text) | RunError::Unusable(_, text)) => {

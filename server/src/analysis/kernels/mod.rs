@@ -1,6 +1,7 @@
 //! The report on a file of GPU kernels.
 
 mod analyzer;
+pub(super) mod built;
 mod compiled;
 mod diagnosis;
 mod jobs;

@@ -1,11 +1,11 @@
 //! Where a build's kernels stand in the text that was compiled.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use crate::build::Build;
 use crate::build::Program;
-use crate::gpu::{CompiledKernel, Location, base_name, demangle};
+use crate::gpu::{CompiledKernel, Listing, Location, base_name, demangle};
 use crate::project::{Launch, launch_of};
 use crate::source::c::Source;
 use crate::source::{Line, Position, Range};
@@ -53,7 +53,7 @@ pub(super) fn kernels(build: &Build, source: &Source, program: &Program) -> Vec<
             None => definition_of(source, base_name(&name)),
         };
         Some(Placed {
-            instructions: instructions(build, kernel, range.start.line..=last_line),
+            instructions: instructions(&build.listings, kernel, range.start.line..=last_line),
             kernel: kernel.clone(),
             launch: launch(&name),
             name,
@@ -113,14 +113,14 @@ fn definition_of(source: &Source, name: &str) -> (Range, Line) {
 }
 
 /// Without optimisation a kernel's own lines are in a function that it calls.
-fn instructions(
-    build: &Build,
+pub(super) fn instructions(
+    listings: &HashMap<String, Listing>,
     kernel: &CompiledKernel,
     own: RangeInclusive<Line>,
 ) -> BTreeMap<Line, u32> {
     let mut counts = BTreeMap::new();
     let symbols = std::iter::once(&kernel.symbol).chain(&kernel.callees);
-    let listings = symbols.filter_map(|symbol| build.listings.get(symbol));
+    let listings = symbols.filter_map(|symbol| listings.get(symbol));
     for row in listings.flat_map(|listing| &listing.rows) {
         if let Some(line) = row
             .line

@@ -1,16 +1,16 @@
 //! A compile's results as units, moved to the lines of the present text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::compiled::Compiled;
 use super::launch::at_launch;
-use super::placement::Placed;
+use super::placement::{self, Placed};
 use crate::analysis::{Compilation, CompiledLine, KernelListing, ResourceUse, Unit, UnitKind};
 use crate::build::{Alignment, Input};
 use crate::config::Settings;
 use crate::gpu::base_name;
-use crate::gpu::{Doubt, PrivateVariable, Resources, SpillingLoop};
+use crate::gpu::{Doubt, Listing, PrivateVariable, Resources, SpillingLoop};
 use crate::source::{Line, Range, normal_path};
 
 pub(super) struct MovedResults<'a> {
@@ -53,6 +53,7 @@ impl<'a> MovedResults<'a> {
             private_variables: self.private_variables(&symbols),
             listing: KernelListing {
                 build: build.clone(),
+                machine_code: self.machine_code(placed).cloned(),
                 symbols,
                 alignment: self.alignment.clone(),
             },
@@ -125,11 +126,19 @@ impl<'a> MovedResults<'a> {
         ))
     }
 
+    fn machine_code(&self, placed: &Placed) -> Option<&'a Arc<HashMap<String, Listing>>> {
+        let code = &self.compiled.details.get()?.machine_code;
+        code.contains_key(&placed.kernel.symbol).then_some(code)
+    }
+
     fn lines(&self, placed: &Placed) -> Vec<CompiledLine> {
         let details = self.compiled.details.get();
         let live = details.and_then(|details| details.live_vgprs.get(&placed.kernel.symbol));
         let mut lines = BTreeMap::new();
-        for (old, &instructions) in &placed.instructions {
+        let own = placed.range.start.line..=placed.last_line;
+        let machine_code = self.machine_code(placed);
+        let counts = machine_code.map(|code| placement::instructions(code, &placed.kernel, own));
+        for (old, &instructions) in counts.as_ref().unwrap_or(&placed.instructions) {
             if let Some(line) = self.alignment.line(*old) {
                 let entry = lines.entry(line).or_insert(CompiledLine {
                     line,

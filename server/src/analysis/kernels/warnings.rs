@@ -107,6 +107,7 @@ fn scratch(kernel: Kernel, source: &Source) -> Option<KernelIssue> {
         bytes,
         variables: variables.map(placed).collect(),
         callees: kernel.usage.listing.callees().take(MOST_NAMED).collect(),
+        may_be_spills: resources.vgpr_spills.is_none(),
     })
 }
 

@@ -12,6 +12,7 @@ use super::unit::Unit;
 use crate::asm::problem::{self, ProblemKind};
 use crate::asm::reader::Foreign;
 use crate::asm::{Isa, Unknown};
+use crate::build::binaries::Flaw;
 use crate::config::Problem;
 use crate::gpu::{Occupancy, Vendor};
 use crate::project::Lack;
@@ -53,10 +54,22 @@ pub(crate) enum Issue {
     Gpu(GpuIssue),
     /// Part of an assembly text could not be read.
     Reading(ProblemKind),
+    Built(BuiltIssue),
     Gate(GateIssue),
     /// It is about the profile at this path.
     Profile(PathBuf, ProfileIssue),
     Source(SourceIssue),
+}
+
+/// What keeps the kernels of a binary from having figures.
+#[derive(Clone)]
+pub(crate) enum BuiltIssue {
+    Flaw(Flaw),
+    /// The settings name a GPU that it has no code for.
+    OtherGpus {
+        name: String,
+        built: Vec<String>,
+    },
 }
 
 /// The kernel that a finding is about.
@@ -85,6 +98,8 @@ pub(crate) enum KernelIssue {
         /// The largest first.
         variables: Vec<ScratchVariable>,
         callees: Vec<String>,
+        /// Nothing tells how much of it is spills.
+        may_be_spills: bool,
     },
     LowOccupancy {
         waves: u32,
@@ -158,6 +173,10 @@ impl Finding {
             Issue::Message { code, .. } => *code,
             Issue::Source(_) => Code::Compiler,
             Issue::Gpu(issue) => issue.code(),
+            Issue::Built(BuiltIssue::Flaw(Flaw::NoMachineCode) | BuiltIssue::OtherGpus { .. }) => {
+                Code::Config
+            }
+            Issue::Built(BuiltIssue::Flaw(_)) => Code::Toolchain,
             Issue::Gate(_) => Code::Budget,
             Issue::Profile(..) => Code::Profile,
             Issue::UnknownBuild { .. } => Code::Compiler,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Deref;
 
 use super::unit::{CompiledLine, ResourceUse, Unit};
-use crate::gpu::{RegisterBudget, Resources, SpillingLoop};
+use crate::gpu::{RegisterBudget, Resources, SpillingLoop, Vendor};
 use crate::source::{Figure, Line, Quantity};
 
 /// A kernel on one target. The unit's own fields, such as `name`, are reached through it.
@@ -67,11 +67,13 @@ impl<'a> Kernel<'a> {
         }
         let mut loops = self.usage.spilling_loops.clone();
         loops.sort_by_key(|found| Reverse(found.spills + found.reloads));
+        // NVIDIA's live registers are those that are left after the spills.
+        let demand = self.peak().filter(|_| self.usage.vendor != Vendor::Nvidia);
         Some(Spill {
             vgprs,
             sgprs,
             loops,
-            peak: self.peak().and_then(|it| Some((it.line, it.live_vgprs?))),
+            peak: demand.and_then(|it| Some((it.line, it.live_vgprs?))),
             budget: self.usage.model.as_ref().map(RegisterBudget::of),
         })
     }

@@ -1,6 +1,7 @@
 //! A unit is a part of a file that has figures. Each sort of figure is a facet, and a unit has
 //! those facets that are known for it, whatever its language.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -14,8 +15,8 @@ use crate::config::CompileCommand;
 use crate::cpu::LoopCost;
 use crate::gpu::timing::Pass;
 use crate::gpu::{
-    Class, Executable, Location, Occupancy, PrivateVariable, Resources, SpillingLoop, Vendor,
-    demangle,
+    Class, Executable, Listing, Location, Occupancy, PrivateVariable, Resources, SpillingLoop,
+    Vendor, demangle,
 };
 use crate::measure::loops::Timed;
 use crate::source::{Doubt, Figure, Freshness, Line, Range};
@@ -150,6 +151,8 @@ pub(crate) struct CompiledLine {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct KernelListing {
     pub(in crate::analysis) build: Arc<Build>,
+    /// A disassembler's listings, which take the place of the build's.
+    pub(in crate::analysis) machine_code: Option<Arc<HashMap<String, Listing>>>,
     /// The kernel's symbol is the first.
     pub(in crate::analysis) symbols: Vec<String>,
     pub(in crate::analysis) alignment: Arc<Alignment>,
@@ -185,12 +188,18 @@ impl KernelListing {
         self.build.executable.as_ref()
     }
 
+    /// Whether it is not machine code yet, so that ptxas still optimises it.
+    pub fn is_ptx(&self) -> bool {
+        self.build.vendor == Vendor::Nvidia && self.machine_code.is_none()
+    }
+
     /// Each function's name and statements, the kernel first.
     pub fn functions(
         &self,
     ) -> impl Iterator<Item = (String, impl Iterator<Item = ListedStatement<'_>>)> {
+        let listings = self.machine_code.as_deref().unwrap_or(&self.build.listings);
         self.symbols.iter().filter_map(|symbol| {
-            let rows = self.build.listings.get(symbol)?.rows.iter();
+            let rows = listings.get(symbol)?.rows.iter();
             let statements = rows.map(|row| ListedStatement {
                 text: &row.text,
                 class: row.class,

@@ -63,6 +63,9 @@ pub(crate) fn doubt(doubt: &Doubt) -> String {
         Doubt::Recursion(name) => format!(
             "`{name}` is recursive: each level of calls takes more scratch memory than is shown."
         ),
+        Doubt::NotLinked => "It is not linked yet, so its figures leave out the functions that it \
+            calls and the shared memory that is declared outside it."
+            .into(),
         Doubt::Printf => {
             "It calls `printf`, which the runtime links in: the figures are an estimate.".into()
         }

@@ -1,7 +1,9 @@
 //! A finding as the diagnostic that both front ends show.
 
 use super::numbers::capitalised;
-use super::{gate_findings, kernel_findings, lacks, loop_findings, profile, reader_problems};
+use super::{
+    built_findings, gate_findings, kernel_findings, lacks, loop_findings, profile, reader_problems,
+};
 use crate::analysis::{AssemblyIssue, Finding, Issue, Loop};
 use crate::asm::Isa;
 use crate::asm::reader::Foreign;
@@ -40,6 +42,7 @@ pub(crate) fn diagnostic_with_line_names(
         Issue::Reading(problem) => (reader_problems::describe(problem), Vec::new()),
         Issue::Source(issue) => (super::source_loops::issue(issue), Vec::new()),
         Issue::Gpu(issue) => (super::amdgpu::describe(issue), Vec::new()),
+        Issue::Built(issue) => (built_findings::describe(issue), Vec::new()),
         Issue::Gate(issue) => (gate_findings::describe(issue), Vec::new()),
         Issue::Profile(path, issue) => (profile::describe(path, issue), Vec::new()),
         Issue::Assembly(issue) => (on_assembly(issue), Vec::new()),

@@ -38,6 +38,7 @@ pub(super) fn describe(
             bytes,
             variables,
             callees,
+            may_be_spills,
         } => {
             notes.extend(variables.iter().map(|variable| Note {
                 path: variable.path.clone(),
@@ -48,7 +49,7 @@ pub(super) fn describe(
                 "uses {bytes} bytes of {} memory per work-item, for {}. An array stays in \
                  registers if it is small and its indices are constants.",
                 terms.scratch,
-                scratch_cause(variables, callees)
+                scratch_cause(variables, callees, *may_be_spills)
             )
         }
         KernelIssue::LowOccupancy { waves, most, model } => format!(
@@ -77,7 +78,7 @@ fn spill_notes(spill: &Spill, loop_ranges: &[Range], peak_range: Option<Range>) 
     loops.chain(peak).collect()
 }
 
-fn scratch_cause(variables: &[ScratchVariable], callees: &[String]) -> String {
+fn scratch_cause(variables: &[ScratchVariable], callees: &[String], may_be_spills: bool) -> String {
     let mut names = Vec::from_iter(variables.iter().map(|it| format!("`{}`", it.name)));
     names.dedup();
     match (names.is_empty(), callees.is_empty()) {
@@ -86,6 +87,7 @@ fn scratch_cause(variables: &[ScratchVariable], callees: &[String]) -> String {
             "private arrays, or the frames and spills of `{}`",
             callees.join("`, `")
         ),
+        (true, true) if may_be_spills => "spills, private arrays or calls".to_owned(),
         (true, true) => "private arrays or calls".to_owned(),
     }
 }

@@ -3,6 +3,7 @@
 
 mod advice;
 pub(crate) mod amdgpu;
+mod built_findings;
 pub(crate) mod cores;
 mod doubts;
 mod findings;

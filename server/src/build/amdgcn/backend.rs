@@ -17,7 +17,7 @@ use crate::source::{Code, Severity};
 use crate::toolchain::{Missing, Rocm, Run, RunError, Tool, find, installed_toolchain};
 
 /// An OpenCL kernel that states no size is compiled for work-groups of up to this many work-items.
-const OPENCL_WORK_ITEMS: u32 = 256;
+pub(in crate::build) const OPENCL_WORK_ITEMS: u32 = 256;
 
 pub(in crate::build) struct Amdgcn {
     target: String,

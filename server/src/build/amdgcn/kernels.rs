@@ -53,9 +53,7 @@ fn kernel(metadata: &KernelMetadata, code: &Assembly, origin: &Origin) -> Compil
     reach
         .undefined
         .retain(|name| !code.other_symbols.contains(name));
-    // Some releases of the device libraries define it, and others leave it to the runtime.
-    let is_printf = |name: &String| name.starts_with("__printf_") || name == "printf";
-    let prints = reach.undefined.iter().chain(&reach.defined).any(is_printf);
+    let prints = (reach.undefined.iter().chain(&reach.defined)).any(|name| is_printf(name));
     let unresolved: Vec<_> = reach
         .undefined
         .iter()
@@ -77,4 +75,9 @@ fn kernel(metadata: &KernelMetadata, code: &Assembly, origin: &Origin) -> Compil
     }
     kernel.callees = reach.defined;
     kernel
+}
+
+/// Some releases of the device libraries define it, and others leave it to the runtime.
+pub(in crate::build) fn is_printf(symbol: &str) -> bool {
+    symbol.starts_with("__printf_") || symbol == "printf"
 }

@@ -1,13 +1,18 @@
 //! A code object's metadata: YAML in assembly text, MessagePack in a binary.
 
+use object::elf::FileHeader64;
+use object::read::elf::{FileHeader, SectionHeader};
 use serde::Deserialize;
 
 use crate::gpu::amd::ComputeUnit;
 use crate::gpu::{CompiledKernel, GroupSize, Occupancy, Resources};
 use crate::gpu::{Machine, Usage};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub(crate) struct Metadata {
+    /// Such as `amdgcn-amd-amdhsa--gfx90a:xnack-`.
+    #[serde(rename = "amdhsa.target")]
+    pub target: Option<String>,
     #[serde(rename = "amdhsa.kernels", default)]
     pub kernels: Vec<KernelMetadata>,
 }
@@ -48,6 +53,8 @@ pub(crate) struct KernelMetadata {
 struct Argument {
     #[serde(rename = ".value_kind")]
     kind: String,
+    #[serde(rename = ".type_name")]
+    type_name: Option<String>,
 }
 
 /// Versions of LLVM differ in which they write.
@@ -59,6 +66,23 @@ enum Flag {
 }
 
 impl Metadata {
+    /// The MessagePack in a code object.
+    pub fn note(binary: &[u8]) -> Option<&[u8]> {
+        let header = FileHeader64::<object::LittleEndian>::parse(binary).ok()?;
+        let endian = header.endian().ok()?;
+        for section in header.section_headers(endian, binary).ok()? {
+            let Ok(Some(mut notes)) = section.notes(endian, binary) else {
+                continue;
+            };
+            while let Ok(Some(note)) = notes.next() {
+                if note.name() == b"AMDGPU" {
+                    return Some(note.desc());
+                }
+            }
+        }
+        None
+    }
+
     pub fn from_assembly(assembly: &str) -> Option<Metadata> {
         let (rest, _) = assembly.rsplit_once(".end_amdgpu_metadata")?;
         let (_, rest) = rest.rsplit_once(".amdgpu_metadata")?;
@@ -87,6 +111,15 @@ fn without_plain_arguments(document: &str) -> String {
 }
 
 impl KernelMetadata {
+    /// HIP's kernels name OpenCL as their language too, but they give no types of arguments.
+    pub fn is_opencl(&self) -> bool {
+        self.arguments.iter().any(|it| it.type_name.is_some())
+    }
+
+    pub fn set_paired_units(&mut self, are_paired: bool) {
+        self.paired_units = Some(Flag::Boolean(are_paired));
+    }
+
     /// `occupancy` is the compiler's own figure, where it gives one. `default` is the size of
     /// kernels that state none, which the metadata does not tell from one that they state.
     pub fn kernel(

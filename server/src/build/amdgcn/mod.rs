@@ -12,5 +12,6 @@ mod remarks;
 pub(super) mod tests;
 
 pub(crate) use assembly::compiler as compiler_of_assembly;
-pub(super) use backend::Amdgcn;
-pub(crate) use metadata::Metadata;
+pub(super) use backend::{Amdgcn, OPENCL_WORK_ITEMS};
+pub(super) use kernels::is_printf;
+pub(crate) use metadata::{KernelMetadata, Metadata};

@@ -66,6 +66,7 @@ pub(in crate::build) fn read(text: &str) -> (Build, Details) {
     let details = Details {
         live_vgprs: liveness::live_vgprs(text, &locator().for_compiler("clang 22")),
         private_variables: remarks::private_variables(text, &locator()),
+        ..Details::default()
     };
     (build, details)
 }

@@ -2,27 +2,12 @@
 
 use std::path::Path;
 
-use object::elf::FileHeader64;
-use object::read::elf::{FileHeader, SectionHeader};
-
 use crate::build::amdgcn::Metadata;
 use crate::gpu::Resources;
 use crate::source::{Disk, Files};
 
 pub(super) fn metadata(binary: &[u8]) -> Option<Metadata> {
-    let header = FileHeader64::<object::LittleEndian>::parse(binary).ok()?;
-    let endian = header.endian().ok()?;
-    for section in header.section_headers(endian, binary).ok()? {
-        let Ok(Some(mut notes)) = section.notes(endian, binary) else {
-            continue;
-        };
-        while let Ok(Some(note)) = notes.next() {
-            if note.name() == b"AMDGPU" {
-                return rmp_serde::from_slice(note.desc()).ok();
-            }
-        }
-    }
-    None
+    rmp_serde::from_slice(Metadata::note(binary)?).ok()
 }
 
 /// A program's only kernel may be dumped as `main`.

@@ -12,6 +12,7 @@ use crate::build::clang::{self, arguments};
 use crate::build::message::Message;
 use crate::build::program::Program;
 use crate::build::refusal::explain_refusal;
+use crate::build::sass::Cubin;
 use crate::config::Compiler;
 use crate::gpu::{Doubt, Executable, Vendor};
 use crate::project::{Language, Recipe};
@@ -21,6 +22,7 @@ use crate::toolchain::{self, Missing, Run, RunError, Tool, find};
 pub(in crate::build) struct Nvptx {
     target: String,
     ptxas: PathBuf,
+    nvdisasm: Option<PathBuf>,
     translator: Translator,
 }
 
@@ -53,11 +55,16 @@ impl Nvptx {
             found => found.ok().filter(|_| !wants_clang),
         };
         let target = target.to_owned();
+        // The one of ptxas's own release is sure to read its cubins.
+        let nvdisasm = |ptxas: &Path| {
+            toolchain::beside(ptxas, "nvdisasm").or_else(|| find(Tool::Nvdisasm, tools).ok())
+        };
         if let Some((path, sdk)) = nvcc.zip(sdk.clone()) {
             let ptxas = path.with_file_name("ptxas");
             let translator = Translator::Nvcc(Nvcc { path, sdk });
             return Ok(Nvptx {
                 target,
+                nvdisasm: nvdisasm(&ptxas),
                 ptxas,
                 translator,
             });
@@ -73,6 +80,7 @@ impl Nvptx {
         };
         Ok(Nvptx {
             target,
+            nvdisasm: nvdisasm(&ptxas),
             ptxas,
             translator,
         })
@@ -100,6 +108,7 @@ impl Nvptx {
             "-o",
             "module.cubin",
         ]);
+        words.extend(self.nvdisasm.as_ref().map(|_| "-lineinfo".into()));
         words.extend(arguments(&flags.ptxas));
         let output = run.output(&self.ptxas, &words)?;
         let log = output.stderr + &String::from_utf8_lossy(&output.stdout);
@@ -197,6 +206,7 @@ impl Backend for Nvptx {
         others
             .into_iter()
             .chain([&self.ptxas])
+            .chain(&self.nvdisasm)
             .map(|path| &**path)
             .collect()
     }
@@ -209,11 +219,18 @@ impl Backend for Nvptx {
         let Some((ptx, log)) = self.translate_and_assemble(program, run, &mut build)? else {
             return Ok(build);
         };
+        let image = || Disk::read_bytes(&run.folder().join("module.cubin")).ok();
         if program.recipe.keeps_executable {
-            let image = Disk::read_bytes(&run.folder().join("module.cubin"));
-            build.executable = image.ok().map(Executable::of_cubin);
+            build.executable = image().map(Executable::of_cubin);
         }
-        kernels::add(&ptx, &log, &self.target, &mut build);
+        let places = kernels::add(&ptx, &log, &self.target, &mut build);
+        build.cubin = self.nvdisasm.clone().and_then(|nvdisasm| {
+            Some(Cubin {
+                image: image()?,
+                nvdisasm,
+                places,
+            })
+        });
         if let Translator::Clang(_, Some(doubt)) = &self.translator {
             let with_figures = build
                 .kernels

@@ -5,10 +5,18 @@ use super::ptx::{Module, POINTER, is_system_call};
 use super::ptxas;
 use crate::build::backend::Build;
 use crate::build::calls::Reach;
+use crate::build::sass::Place;
 use crate::gpu::{Doubt, GroupSize, Location, demangle};
-use crate::source::Text;
+use crate::source::{Line, Text};
 
-pub(super) fn add(ptx: &Ptx, ptxas_log: &str, target: &str, build: &mut Build) {
+/// Gives the source of each stretch of the PTX's lines, unless the PTX is the source.
+pub(super) fn add(
+    ptx: &Ptx,
+    ptxas_log: &str,
+    target: &str,
+    build: &mut Build,
+) -> Option<Vec<(Line, Place)>> {
+    let mut places = Vec::new();
     let module = Module::parse(&ptx.text);
     let (calls, lines) = (module.calls(), Text::new(&*ptx.text));
     let mut figures = ptxas::resources(ptxas_log);
@@ -19,7 +27,7 @@ pub(super) fn add(ptx: &Ptx, ptxas_log: &str, target: &str, build: &mut Build) {
             position: lines.position(function.name),
         });
         if let Some(locator) = &ptx.locator {
-            let (listing, source) = module.listing(function, locator);
+            let (listing, source) = module.listing(function, locator, (&lines, &mut places));
             location = source;
             if !listing.rows.is_empty() {
                 build.listings.insert(function.symbol.clone(), listing);
@@ -41,6 +49,7 @@ pub(super) fn add(ptx: &Ptx, ptxas_log: &str, target: &str, build: &mut Build) {
         kernel.callees = reach.defined;
         kernels.push(kernel);
     }
+    ptx.locator.is_some().then_some(places)
 }
 
 fn doubts(reach: &Reach) -> Vec<Doubt> {

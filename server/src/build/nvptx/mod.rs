@@ -11,4 +11,4 @@ pub(super) mod ptxas;
 pub(super) mod tests;
 
 pub(super) use backend::Nvptx;
-pub(super) use ptx::calls;
+pub(super) use ptx::{calls, is_system_call};

@@ -9,7 +9,9 @@ use regex::{Captures, Regex};
 
 use crate::build::calls::CallGraph;
 use crate::build::clang::{Frame, Locator, chain};
+use crate::build::sass::Place;
 use crate::gpu::{Class, GroupSize, Listing, Location, Row};
+use crate::source::{Line, Text};
 
 /// ptxas itself resolves calls of these.
 const SYSTEM_CALLS: &[&str] = &["vprintf", "malloc", "free", "__assertfail"];
@@ -174,13 +176,22 @@ impl<'a> Module<'a> {
         text + &self.text[copied..]
     }
 
-    /// A function that a compiler wrote, and where its source is.
-    pub fn listing(&self, function: &Function, locator: &Locator) -> (Listing, Option<Location>) {
+    /// A function that a compiler wrote, and where its source is. `places` gets the source of each
+    /// stretch of its lines, which `lines` numbers.
+    pub fn listing(
+        &self,
+        function: &Function,
+        locator: &Locator,
+        (lines, places): (&Text, &mut Vec<(Line, Place)>),
+    ) -> (Listing, Option<Location>) {
+        let start = function.body.as_ref().map_or(function.name, |it| it.start);
+        let (first_line, mut is_placed) = (lines.position(start).line, false);
+        places.push((lines.position(function.name).line, Place::default()));
         let (mut listing, mut location, mut line) = (Listing::default(), None, None);
         let (mut statement, mut inlined) = (String::new(), Arc::default());
         let mut chains = HashMap::new();
         let body = function.body.clone().map_or("", |body| &self.text[body]);
-        for text in body.lines() {
+        for (index, text) in (0..).zip(body.lines()) {
             let (code, comment) = text.split_once("//").unwrap_or((text, ""));
             let code = code.trim().trim_start_matches(['{', '}']).trim();
             if code.starts_with(".loc\t") {
@@ -191,6 +202,13 @@ impl<'a> Module<'a> {
                 line = locator.fold(&frames, function.is_kernel);
                 inlined = locator.inlined(&frames, function.is_kernel);
                 location = location.or_else(|| locator.outermost(&frames));
+                // ptxas puts the code that sets a function up on its opening brace.
+                let below = if std::mem::replace(&mut is_placed, true) {
+                    index
+                } else {
+                    0
+                };
+                places.push((first_line.down(below), (line, inlined.clone())));
             } else if code.ends_with(':') {
                 let label = code.contains("BB").then(|| code.into());
                 listing.rows.extend(label.map(|text| Row {
@@ -266,7 +284,7 @@ impl<'a> Module<'a> {
 
 /// The driver links in the device runtime later, as for a launch or a graph's condition, and that
 /// takes no registers of the kernel.
-pub(super) fn is_system_call(symbol: &str) -> bool {
+pub(in crate::build) fn is_system_call(symbol: &str) -> bool {
     const RUNTIME_PREFIXES: [&str; 5] = [
         "__cudaCDP",
         "__cuda_syscall",

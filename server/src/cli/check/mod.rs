@@ -24,7 +24,7 @@ use crate::source::Severity;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Files, folders, or - for standard input
+    /// Files, binaries, folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also fail on figures that are worse than those in this file
@@ -82,7 +82,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let batch = Batch {
         layers: arguments.flags.layers()?,
         cpus: &arguments.flags.cpu,
-        options: Options::default(),
+        options: Options {
+            reads_binaries: true,
+            is_gate: true,
+            ..Options::default()
+        },
     };
     let mut files = Vec::new();
     let reading = batch.run(&arguments.paths, &arguments.jobs, |file| files.push(file));

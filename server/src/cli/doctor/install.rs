@@ -23,7 +23,7 @@ pub(super) enum Part {
     Opencl,
     /// NVIDIA's nvcc, with its headers and a host compiler
     Cuda,
-    /// NVIDIA's ptxas
+    /// NVIDIA's ptxas and nvdisasm
     Ptx,
     /// Clang, LLVM's tools and nasm, for macros and assemblers' errors
     Assembly,
@@ -37,7 +37,7 @@ impl Part {
         match self {
             Part::Opencl => &[Tool::Clang, Tool::DeviceLibs],
             Part::Cuda => &[Tool::Nvcc],
-            Part::Ptx => &[Tool::Ptxas],
+            Part::Ptx => &[Tool::Ptxas, Tool::Nvdisasm],
             Part::Assembly => &[Tool::Clang, Tool::Masm, Tool::Nasm],
         }
     }
@@ -51,7 +51,7 @@ fn packages(part: Part) -> Vec<(String, u32)> {
     match part {
         Part::Opencl if is_linux => vec![clang, named("rocm-device-libs", 5)],
         Part::Opencl => vec![clang],
-        Part::Ptx if is_linux => vec![named("cuda-nvcc-tools", 250)],
+        Part::Ptx if is_linux => vec![named("cuda-nvcc-tools", 250), named("cuda-nvdisasm", 5)],
         Part::Ptx => Vec::new(),
         Part::Assembly => vec![
             clang,

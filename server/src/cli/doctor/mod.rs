@@ -18,7 +18,7 @@ use crate::source::{Cell, Table};
 use crate::toolchain::{self, Cancel, OLDEST_CLANG, Run, Tool};
 
 /// Each tool, and what needs it.
-const TOOLS: [(Tool, &str); 11] = [
+const TOOLS: [(Tool, &str); 12] = [
     (Tool::Clang, "OpenCL, CUDA, HIP and .S files"),
     (Tool::DeviceLibs, "figures for AMD GPUs"),
     (Tool::Ptxas, "figures for NVIDIA GPUs"),
@@ -30,6 +30,7 @@ const TOOLS: [(Tool, &str); 11] = [
     (Tool::Masm, "assembler errors for MASM"),
     (Tool::Nvcc, "CUDA figures that are NVIDIA's own"),
     (Tool::Comgr, "OpenCL figures that are AMD's own"),
+    (Tool::Nvdisasm, "SASS and live registers for NVIDIA GPUs"),
 ];
 
 /// `--install` fails if one of these is still missing. A system's packages may lack the others.

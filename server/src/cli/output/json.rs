@@ -78,6 +78,7 @@ pub(in crate::cli) fn kernel(kernel: Kernel) -> Value {
     };
     json!({
         "name": kernel.name,
+        "symbol": kernel.symbol,
         "line": kernel.range.start.line,
         "target": kernel.target,
         "compiler": kernel.compilation.compiler,
@@ -99,6 +100,7 @@ pub(in crate::cli) fn kernel(kernel: Kernel) -> Value {
         "wave_size": resources.wave_size,
         "code_bytes": resources.code_bytes,
         "caveats": Doubt::caveats(&kernel.doubts),
+        "lines_are_ptx": kernel.usage.listing.is_ptx(),
         "lines": kernel.lines.iter().map(line).collect::<Value>(),
     })
 }

@@ -10,7 +10,10 @@ use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
 /// `shows_all` reports every loop in full, however many there are.
 pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
     let mut parts = Vec::from_iter(kernels(file));
-    let (paragraphs, told) = loops::describe(file, shows_all);
+    let (paragraphs, told) = match host_loops(file).filter(|_| !shows_all) {
+        Some(line) => (vec![line], Vec::new()),
+        None => loops::describe(file, shows_all),
+    };
     parts.extend(paragraphs);
     parts.extend(gpu_loops::describe(file, shows_all));
     parts.extend(
@@ -89,6 +92,19 @@ impl Assumptions {
     }
 }
 
+/// A program with kernels also has the many loops of the runtime that launches them.
+fn host_loops(file: &FileReport) -> Option<String> {
+    const MOST_SHOWN: usize = 10;
+    let count = file.reports.first()?.loops().count();
+    let is_binary_with_kernels = file.text.is_empty() && file.kernels().next().is_some();
+    (is_binary_with_kernels && count > MOST_SHOWN && file.profile().is_none()).then(|| {
+        format!(
+            "It also has {} for a CPU. --function and --top {MOST_SHOWN} choose among them, and --details shows all.\n",
+            wording::counted(count, "loop")
+        )
+    })
+}
+
 /// One table if that fits. Else the limits, which are long, get a table of their own.
 fn kernels(file: &FileReport) -> Option<String> {
     let whole = resources(file, true)?;
@@ -147,7 +163,10 @@ fn resources(file: &FileReport, has_remarks: bool) -> Option<String> {
         };
         let place = [
             kernel.name.clone(),
-            kernel.range.start.line.to_string(),
+            match file.text.is_empty() {
+                true => String::new(),
+                false => kernel.range.start.line.to_string(),
+            },
             kernel.target.clone(),
         ];
         let cells = place.into_iter().chain(resource_cells(kernel)).chain(

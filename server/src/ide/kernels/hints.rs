@@ -183,13 +183,20 @@ fn bytes(count: u32) -> String {
 }
 
 fn line_label(kernel: Kernel, line: &CompiledLine, is_peak: bool) -> String {
-    let kind = if kernel.usage.vendor == Vendor::Nvidia {
+    let kind = if kernel.usage.listing.is_ptx() {
         "PTX inst"
     } else {
         "inst"
     };
     let mut label = format!("{} {kind}", line.instructions);
-    label.extend(line.live_vgprs.map(|vgprs| format!(", {vgprs} live VGPR")));
+    let register = match kernel.usage.vendor {
+        Vendor::Nvidia => "REG",
+        _ => "VGPR",
+    };
+    label.extend(
+        line.live_vgprs
+            .map(|count| format!(", {count} live {register}")),
+    );
     label.extend(is_peak.then_some(", peak"));
     label
 }

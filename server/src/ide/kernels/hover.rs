@@ -239,9 +239,9 @@ fn line_section(snapshot: &Snapshot, kernel: Kernel, line: &CompiledLine) -> Str
         .collect();
     let mut parts = vec![format!(
         "**{}** in {} on {}: {}.",
-        match kernel.usage.vendor {
-            Vendor::Nvidia => counted(instructions.len(), "PTX instruction"),
-            _ => counted(instructions.len(), "instruction"),
+        match listing.is_ptx() {
+            true => counted(instructions.len(), "PTX instruction"),
+            false => counted(instructions.len(), "instruction"),
         },
         code(&kernel.name),
         escape(&kernel.target),
@@ -294,8 +294,10 @@ fn live_registers(kernel: Kernel, line: &CompiledLine) -> Option<String> {
     } else {
         format!("the peak is {}, at line {}", peak.live_vgprs?, peak.line)
     };
-    Some(format!(
-        "{} before allocation: {comparison}.",
-        counted(vgprs, "live VGPR")
-    ))
+    let stage = match kernel.usage.vendor {
+        Vendor::Nvidia => "after",
+        _ => "before",
+    };
+    let live = counted(vgprs, &format!("live {}", kernel.terms().register));
+    Some(format!("{live} {stage} allocation: {comparison}."))
 }

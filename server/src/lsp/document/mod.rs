@@ -121,12 +121,27 @@ impl Document {
 
     /// Like `analysis`, but it waits a while for the jobs that hints depend on.
     pub fn settled_analysis(&self) -> impl Future<Output = Option<Arc<Analysis>>> + use<> {
+        self.analysis_when(|analysis| !analysis.awaits_hints)
+    }
+
+    /// Like `analysis`, but it waits a while for the SASS of a compile that has ended.
+    pub fn disassembled_analysis(&self) -> impl Future<Output = Option<Arc<Analysis>>> + use<> {
+        self.analysis_when(|analysis| {
+            let mut kernels = analysis.report.kernels();
+            let has_ptx = kernels.next().is_some_and(|it| it.usage.listing.is_ptx());
+            !has_ptx || analysis.awaits_hints || !analysis.awaits_jobs
+        })
+    }
+
+    fn analysis_when(
+        &self,
+        is_settled: fn(&Arc<Analysis>) -> bool,
+    ) -> impl Future<Output = Option<Arc<Analysis>>> + use<> {
         let current = self.analysis();
         let deadline = tokio::time::Instant::now() + HINT_PATIENCE;
         let mut output = self.output.clone();
         async move {
             current.await?;
-            let is_settled = |analysis: &Arc<Analysis>| !analysis.awaits_hints;
             let settled = output.wait_for(|analysis| analysis.as_ref().is_some_and(is_settled));
             drop(tokio::time::timeout_at(deadline, settled).await);
             output.borrow().clone()

@@ -40,6 +40,10 @@ pub(in crate::lsp) async fn isa(
     workspace: &Workspace,
     place: TextDocumentPositionParams,
 ) -> Result<String> {
+    let document = workspace.document(&place.text_document.uri);
+    if let Some(disassembled) = document.map(|it| it.disassembled_analysis()) {
+        disassembled.await;
+    }
     command(workspace, &place.text_document, move |analysis, _| {
         ide::isa(
             &analysis.snapshot,
