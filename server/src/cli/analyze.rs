@@ -215,7 +215,11 @@ impl Printer<'_> {
                 let separator = std::mem::replace(&mut self.separator, "\n");
                 output::print_styled(format_args!(
                     "{separator}{}",
-                    text::file(file, self.arguments.details)
+                    text::file(
+                        file,
+                        self.arguments.details,
+                        self.arguments.selection.is_active()
+                    )
                 ))?;
                 if self.arguments.timeline {
                     output::print_styled(text::timelines(file))?;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::counts::{Counts, Event, EventId, Role};
+use super::counts::{Counts, Event, EventId, Inlined, Role};
 use super::problem::{Gap, Problem, Result};
 use super::recorded::{Profile, ProfiledFile, ProfiledFunction, Quote, Tool, plain_name};
 use crate::source::Line;
@@ -91,21 +91,27 @@ impl Builder {
         inline_stack: impl IntoIterator<Item = (&'a str, Line)>,
         counts: &Counts,
     ) -> Result<()> {
-        let mut credited: SmallVec<[usize; 4]> = SmallVec::new();
+        // Each file has its innermost line, and the last of its lines that was met.
+        let mut credited: SmallVec<[(usize, [Line; 2]); 4]> = SmallVec::new();
         for (path, line) in inline_stack.into_iter().filter(|_| !counts.is_empty()) {
             let file = self.file(path)?;
-            if credited.contains(&file) {
-                continue;
-            }
-            credited.push(file);
             if !self.profile.files[file].lines.contains_key(&line) {
                 self.reserve_place(counts, 0)?;
             }
-            self.profile.files[file]
-                .lines
-                .entry(line)
-                .or_default()
-                .add(counts);
+            let on_line = self.profile.files[file].lines.entry(line).or_default();
+            let Some((_, inner)) = credited.iter_mut().find(|it| it.0 == file) else {
+                on_line.add(counts);
+                credited.push((file, [line; 2]));
+                continue;
+            };
+            let known = on_line.inlined.len();
+            on_line.add_inlined(Inlined {
+                offsets: inner.map(|it| i64::from(it.index()) - i64::from(line.index())),
+                weight: counts.get(self.profile.weight),
+            });
+            inner[0] = line;
+            let added = on_line.inlined.len() - known;
+            self.reserve(added * size_of::<Inlined>())?;
         }
         Ok(())
     }

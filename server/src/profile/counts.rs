@@ -59,6 +59,17 @@ pub(crate) struct Counts {
     /// These are parts of the count that shares are of.
     pub(super) stalls: SmallVec<[(Stall, f64); 1]>,
     pub(super) timeline: Timeline,
+    /// What the functions of the same file that this line inlines have on their own lines.
+    pub inlined: Vec<Inlined>,
+}
+
+/// A part of the count that shares are of. Its lines are given from the line of the call, so that
+/// they move along with it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Inlined {
+    /// The line in the called function, and the innermost line, which has the count.
+    pub offsets: [i64; 2],
+    pub weight: f64,
 }
 
 impl Counts {
@@ -101,6 +112,18 @@ impl Counts {
             self.stall(stall, count);
         }
         self.timeline.add(&other.timeline);
+        other.inlined.iter().for_each(|&it| self.add_inlined(it));
+    }
+
+    pub(super) fn add_inlined(&mut self, part: Inlined) {
+        match self
+            .inlined
+            .iter_mut()
+            .find(|it| it.offsets == part.offsets)
+        {
+            Some(known) => known.weight += part.weight,
+            None => self.inlined.push(part),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! All that a profile says, in one shape for every tool.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use index_vec::IndexVec;
 
@@ -89,6 +90,29 @@ impl Profile {
     /// The part of the whole recording that was spent at a place, from 0 to 1.
     pub fn share(&self, counts: &Counts) -> f64 {
         counts.get(self.weight) / self.total.get(self.weight).max(f64::MIN_POSITIVE)
+    }
+
+    /// The share of a stretch of lines, with that of the functions which they inline.
+    pub fn share_of_lines(
+        &self,
+        lines: &BTreeMap<Line, Counts>,
+        range: RangeInclusive<Line>,
+    ) -> f64 {
+        let within = i64::from(range.start().index())..=i64::from(range.end().index());
+        let mut weight = 0.0;
+        for (line, counts) in (!range.is_empty())
+            .then(|| lines.range(range))
+            .into_iter()
+            .flatten()
+        {
+            let is_outside = |offset: &i64| !within.contains(&(i64::from(line.index()) + offset));
+            let inlined = counts
+                .inlined
+                .iter()
+                .filter(|it| it.offsets.iter().all(is_outside));
+            weight += counts.get(self.weight) + inlined.map(|it| it.weight).sum::<f64>();
+        }
+        (weight / self.total.get(self.weight).max(f64::MIN_POSITIVE)).min(1.0)
     }
 
     /// A place's share of each stretch of the recording. It is empty if the tool keeps no times.

@@ -290,3 +290,38 @@ fn a_profile_that_does_not_fit_says_so() {
             .contains("profile")
     );
 }
+
+#[test]
+fn a_source_loop_has_the_share_of_what_it_inlines_and_ranks_by_it() {
+    let source = "\
+static inline unsigned mix(unsigned x) {
+    return ((x * x + 3) * x + 5) * x;
+}
+__attribute__((noinline)) unsigned hot(unsigned x, int n) {
+    for (int i = 0; i < n; i++)
+        x = mix(x);
+    return x;
+}
+__attribute__((noinline)) double cold(double x, int n) {
+    for (int i = 0; i < n; i++)
+        x = 1.5 / (2.5 + 3.5 / x);
+    return x;
+}
+int main(int count, char **words) { return hot(count, 50000000) + cold(count, count) < 0; }
+";
+    let project = project_with(&[("a.c", source)]);
+    tool(&project, "gcc -O2 -g a.c -o a");
+    tool(&project, "perf record -e cpu-clock:u -o perf.data ./a");
+    assert_eq!(
+        analyze(&project, "a.c --top 1")["loops"][0]["first_line"],
+        10
+    );
+    let file = analyze(&project, "a.c --top 1 --profile perf.data");
+    let hottest = &file["loops"][0];
+    assert_eq!(
+        (&hottest["first_line"], &hottest["role"]),
+        (&5.into(), &"main".into())
+    );
+    assert!(hottest["profile_share"].as_f64() > Some(0.9), "{hottest}");
+    assert!(main_counts(&file).contains_key(&2));
+}

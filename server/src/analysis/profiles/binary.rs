@@ -104,8 +104,9 @@ fn by_address(
 
 fn by_source_lines(found: Loop, whole: &Profile) -> Option<f64> {
     let files = files_of(whole, found.in_binary.as_ref()?.source_file.as_ref()?).ok()?;
-    let lines = files
+    let lines = found.first_line()..=found.last_line;
+    let shares = files
         .iter()
-        .flat_map(|file| file.lines.range(found.first_line()..=found.last_line));
-    (!files.is_empty()).then(|| lines.fold(0.0, |sum, (_, counts)| sum + whole.share(counts)))
+        .map(|file| whole.share_of_lines(&file.lines, lines.clone()));
+    shares.reduce(|sum, share| sum + share)
 }

@@ -7,7 +7,7 @@ use super::following::follow;
 use super::machine_code;
 use super::placing::{self, Placement};
 use crate::analysis::job::{Job, Outcome, Urgency};
-use crate::analysis::{FileProfile, Finding, Issue, ProfileIssue, Report, Snapshot};
+use crate::analysis::{FileProfile, Finding, Issue, ProfileIssue, Report, Role, Snapshot, Unit};
 use crate::profile::{self, paths};
 use crate::source::c::hash;
 use crate::source::{Code, Freshness, Line, Severity};
@@ -141,7 +141,13 @@ fn add(placed: &Placement, snapshot: &Snapshot, report: &mut Report) {
         },
     };
     if !profile.lines.is_empty() {
-        for unit in &mut report.units {
+        // Lines do not tell a source loop's machine loops apart, so its main one has the whole share.
+        let is_main = |unit: &&mut Unit| {
+            unit.source_loop
+                .as_ref()
+                .is_none_or(|it| it.role == Role::Main)
+        };
+        for unit in report.units.iter_mut().filter(is_main) {
             unit.share = Some(profile.share_of(unit.first_line()..=unit.last_line));
         }
         quieten_cold_loops(report);

@@ -35,16 +35,13 @@ pub(crate) enum ProfileIssue {
 
 impl FileProfile {
     pub fn share_of(&self, lines: RangeInclusive<Line>) -> f64 {
-        let shares = (!lines.is_empty())
-            .then(|| self.lines.range(lines))
-            .into_iter()
-            .flatten();
-        shares.fold(0.0, |sum, (_, counts)| sum + self.whole.share(counts))
+        self.whole.share_of_lines(&self.lines, lines)
     }
 
     /// The lines with counts, the hottest first.
     pub fn hottest(&self) -> Vec<(Line, &Counts)> {
         let mut lines = Vec::from_iter(self.lines.iter().map(|(&line, counts)| (line, counts)));
+        lines.retain(|(_, counts)| !counts.is_empty());
         lines.sort_by(|one, other| {
             self.whole
                 .share(other.1)

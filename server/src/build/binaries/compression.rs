@@ -36,7 +36,8 @@ impl Compression {
             ),
             Compression::Lz4 => {
                 let most = size.min(BEST_LZ4_RATIO * packed.len() as u64);
-                bytes = lz4_flex::block::decompress(packed, most as usize).map_err(Flaw::damaged)?;
+                bytes =
+                    lz4_flex::block::decompress(packed, most as usize).map_err(Flaw::damaged)?;
                 Ok(())
             }
         }

@@ -7,10 +7,11 @@ use crate::analysis::wording::{self, caveat_names, resource_cells, resource_head
 use crate::analysis::{Finding, Kernel, Loop};
 use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
 
-/// `shows_all` reports every loop in full, however many there are.
-pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
+/// `shows_all` reports every loop in full, however many there are. `is_chosen` says that the user
+/// has asked for these loops.
+pub(in crate::cli) fn file(file: &FileReport, shows_all: bool, is_chosen: bool) -> String {
     let mut parts = Vec::from_iter(kernels(file));
-    let (paragraphs, told) = match host_loops(file).filter(|_| !shows_all) {
+    let (paragraphs, told) = match host_loops(file).filter(|_| !shows_all && !is_chosen) {
         Some(line) => (vec![line], Vec::new()),
         None => loops::describe(file, shows_all),
     };
@@ -99,7 +100,7 @@ fn host_loops(file: &FileReport) -> Option<String> {
     let is_binary_with_kernels = file.text.is_empty() && file.kernels().next().is_some();
     (is_binary_with_kernels && count > MOST_SHOWN && file.profile().is_none()).then(|| {
         format!(
-            "It also has {} for a CPU. --function and --top {MOST_SHOWN} choose among them, and --details shows all.\n",
+            "It also has {} for a CPU. --function and --top choose among them, and --details shows all.\n",
             wording::counted(count, "loop")
         )
     })

@@ -17,7 +17,7 @@ pub(in crate::ide) fn add_to_hover(
         .profile
         .as_ref()
         .and_then(|profile| Some((profile, profile.lines.get(&line)?)));
-    let Some((profile, counts)) = counted else {
+    let Some((profile, counts)) = counted.filter(|(_, counts)| !counts.is_empty()) else {
         return hover;
     };
     let section = section(profile, counts);
