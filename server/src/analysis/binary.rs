@@ -19,14 +19,15 @@ pub(crate) fn analyze(
     snapshot: &Snapshot,
     wants_kernels: bool,
 ) -> Result<Report, BinaryProblem> {
-    let (contents, settings) = (Contents::of(bytes), &snapshot.settings);
+    let settings = &snapshot.settings;
+    let contents = Contents::of(bytes, snapshot.options.function.is_some());
     let has_kernels = contents.modules.iter().any(|it| !it.kernels.is_empty());
     let has_gpu_code = has_kernels || !contents.flaws.is_empty();
     // The loops that launch kernels would fill a baseline, and differ with the machine that checks.
     let wants_loops = !contents.is_for_gpu_only
         && (!has_kernels || !snapshot.options.is_gate || settings.budgets.max_cycles.is_some());
     let mut report = match wants_kernels {
-        true => kernels::built::report(contents, settings),
+        true => kernels::built::report(contents, snapshot),
         false => Report::default(),
     };
     match wants_loops.then(|| assembly::binary::analyze(bytes, snapshot)) {

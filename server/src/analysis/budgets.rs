@@ -40,7 +40,10 @@ fn on_kernel(kernel: Kernel, budgets: &Budgets) -> impl Iterator<Item = Finding>
         };
         let is_bound = match kind {
             BudgetKind::MinOccupancy => kernel.occupancy().certainty.is_upper_bound,
-            _ => Certainty::of(Quantity::Registers, &kernel.doubts).is_lower_bound,
+            BudgetKind::MaxVgprs => {
+                Certainty::of(Quantity::Registers, &kernel.doubts).is_lower_bound
+            }
+            _ => false,
         };
         match figure {
             Some(figure) => judge(&kernel, budget, figure.into(), is_bound),

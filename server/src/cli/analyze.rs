@@ -85,7 +85,7 @@ pub(super) fn run_and_finish(
         misses.take_from(&mut file);
         status = status.max(Status::of(file.findings()));
         match selector.add(file).filter(|_| printed.is_ok()) {
-            Some(file) if finish.is_none() => printed = printer.add(&file),
+            Some(file) if finish.is_none() => printed = printer.add(file),
             file => held.extend(file),
         }
     };
@@ -100,7 +100,7 @@ pub(super) fn run_and_finish(
     printed?;
     held.extend(selector.finish());
     finish.inspect(|finish| finish(&mut held));
-    held.iter().try_for_each(|file| printer.add(file))?;
+    held.into_iter().try_for_each(|file| printer.add(file))?;
     printer.finish()?;
     misses.warn_if_nothing_matched();
     if status.max(reading) == Status::Done {
@@ -202,10 +202,14 @@ impl Printer<'_> {
         })
     }
 
-    fn add(&mut self, file: &FileReport) -> Result<()> {
+    fn add(&mut self, mut file: FileReport) -> Result<()> {
         if self.arguments.export_graph.is_some() {
-            self.graph.add(file);
+            self.graph.add(&file);
         }
+        let wants_loops = self.arguments.details || self.arguments.selection.is_active();
+        let may_fold = self.format == Some(Format::Text) && !wants_loops;
+        let folded = may_fold.then(|| text::fold_host_loops(&mut file)).flatten();
+        let file = &file;
         match self.format {
             Some(Format::Json) => self.json_files.push(json::file(file)),
             // A part of a joined program need not hold a kernel.
@@ -214,12 +218,9 @@ impl Printer<'_> {
             Some(Format::Text) => {
                 let separator = std::mem::replace(&mut self.separator, "\n");
                 output::print_styled(format_args!(
-                    "{separator}{}",
-                    text::file(
-                        file,
-                        self.arguments.details,
-                        self.arguments.selection.is_active()
-                    )
+                    "{separator}{}{}",
+                    text::file(file, self.arguments.details),
+                    folded.unwrap_or_default()
                 ))?;
                 if self.arguments.timeline {
                     output::print_styled(text::timelines(file))?;

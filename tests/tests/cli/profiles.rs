@@ -325,3 +325,27 @@ int main(int count, char **words) { return hot(count, 50000000) + cold(count, co
     assert!(hottest["profile_share"].as_f64() > Some(0.9), "{hottest}");
     assert!(main_counts(&file).contains_key(&2));
 }
+
+#[test]
+fn a_thread_trace_lands_on_amdgpu_assembly_by_the_order_of_its_instructions() {
+    let code = [
+        "global_load_dword v1, v[2:3], off",
+        "s_waitcnt vmcnt(0)",
+        "s_endpgm",
+    ];
+    let mut trace =
+        "CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n1,0,; k,0,0,0,0,k\n"
+            .to_owned();
+    for (index, (text, latency)) in code.iter().zip([8, 400, 4]).enumerate() {
+        trace += &format!(
+            "1,{},\"{text}\",1,{latency},{},0,\n",
+            8 * index,
+            latency - 4
+        );
+    }
+    let text = format!("k:\n\t{}\n", code.join("\n\t"));
+    let project = project_with(&[("k.s", &text), ("stats.csv", &trace)]);
+    let file = analyze(&project, "k.s --gpu gfx90a --profile stats.csv");
+    assert_eq!(main_counts(&file), [(2, 8), (3, 400), (4, 4)].into());
+    assert_eq!(file["profile"][1]["cause"], "waits for memory");
+}

@@ -89,6 +89,25 @@ fn a_code_object_has_the_figures_of_its_source() {
 }
 
 #[test]
+fn a_kernel_that_is_named_gets_the_cycles_of_its_loops() {
+    let project = Project::default();
+    let body = "_Pragma(\"nounroll\") for (int i = 0; i < n; i++) x = x * x + 1; p[ID] = x;";
+    let looped =
+        format!("kernel void looped(global float *p, int n) {{ float x = p[ID]; {body} }}");
+    project.write("k.cl", format!("{OPENCL}{looped}"));
+    let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -O3 -nogpulib -c k.cl";
+    make(&project, toolchain("bin/clang"), flags);
+    let [source, object] = ["k.cl", "k.o"].map(|name| {
+        let report = project.analyze(name, &["--gpu", "gfx90a", "--function", "looped"]);
+        ["function", "instructions", "cycles"].map(|key| column(&report["loops"], key))
+    });
+    assert_eq!(source[0], json!(["looped"]));
+    assert_eq!(object, source);
+    let without = built(&project, "k.o --function looped");
+    assert_eq!(column(&without["kernels"], "name"), json!(["looped"]));
+}
+
+#[test]
 fn hip_kernels_are_found_in_every_container() {
     let project = Project::default();
     project.write("k.hip", HIP);

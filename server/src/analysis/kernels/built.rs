@@ -2,20 +2,20 @@
 
 use std::collections::HashSet;
 
-use super::launch::at_launch;
-use super::placement::Placed;
-use super::warnings;
+use super::built_loops;
+use super::launch::launched;
+use super::warnings::findings_on_figures;
 use crate::analysis::{
-    BuiltIssue, Compilation, Finding, Issue, Kernel, Report, ResourceUse, Unit, UnitKind,
+    BuiltIssue, Compilation, Finding, Issue, Kernel, Report, ResourceUse, Snapshot, Unit, UnitKind,
 };
 use crate::build::binaries::{Contents, Flaw, Module};
 use crate::config::Settings;
 use crate::gpu::{CompiledKernel, Doubt, Target, amd, base_name, demangle, nvidia};
 use crate::project::Launch;
-use crate::source::c::Source;
-use crate::source::{Line, Range, Severity, Text};
+use crate::source::{Range, Severity};
 
-pub(in crate::analysis) fn report(mut contents: Contents, settings: &Settings) -> Report {
+pub(in crate::analysis) fn report(mut contents: Contents, snapshot: &Snapshot) -> Report {
+    let settings = &*snapshot.settings;
     let mut report = Report::default();
     contents.modules.retain(|it| !it.kernels.is_empty());
     let issues = keep_chosen_gpus(&mut contents.modules, settings);
@@ -55,11 +55,33 @@ pub(in crate::analysis) fn report(mut contents: Contents, settings: &Settings) -
         let figures = Kernel::of(unit).map(|it| it.resources.clone());
         seen.insert((unit.symbol.clone(), unit.target.clone(), figures))
     });
-    let no_source = Source::new(Text::default());
-    let of_kernel = |kernel| warnings::of_kernel(kernel, &no_source, &settings.thresholds);
+    let of_kernel = |kernel| findings_on_figures(kernel, &settings.thresholds);
     let warnings = Vec::from_iter(report.kernels().flat_map(of_kernel));
     report.findings.extend(warnings);
+    add_loops(&mut report, &contents.modules, snapshot);
     report
+}
+
+/// Only the kernels that `--function` names are disassembled, as a library has thousands.
+fn add_loops(report: &mut Report, modules: &[Module], snapshot: &Snapshot) {
+    let Some(filter) = &snapshot.options.function else {
+        return;
+    };
+    let of_kernel = |kernel: Kernel| {
+        let holds_it = |module: &&Module| {
+            module.target == kernel.target
+                && module.kernels.iter().any(|it| it.symbol == kernel.symbol)
+        };
+        let code_object = modules.iter().find(holds_it)?.code_object.as_ref()?;
+        Some(built_loops::of(kernel, code_object, snapshot))
+    };
+    let chosen =
+        (report.kernels()).filter(|it| filter.matches_symbol(&it.symbol) && !it.is_withheld());
+    let loops: Result<Vec<_>, _> = chosen.filter_map(of_kernel).collect();
+    match loops {
+        Ok(loops) => report.units.extend(loops.into_iter().flatten()),
+        Err(note) => report.findings.push(note.into()),
+    }
 }
 
 /// The GPUs that the settings name choose among the code for their vendor's. Where none of those
@@ -111,23 +133,16 @@ fn answers_to(built: &str, name: &str) -> bool {
 }
 
 fn unit(kernel: &CompiledKernel, module: &Module, settings: &Settings) -> Unit {
-    let mut placed = Placed {
-        kernel: kernel.clone(),
-        name: demangle(&kernel.symbol),
-        range: Range::default(),
-        last_line: Line::FIRST,
-        launch: Launch::default(),
-        instructions: Default::default(),
-    };
+    let (mut kernel, name) = (kernel.clone(), demangle(&kernel.symbol));
     // A HIP kernel's metadata need not show that it takes LDS at launch.
-    let names = [&placed.name, base_name(&placed.name)];
-    placed.kernel.dynamic_lds |= names
+    let names = [&name, base_name(&name)];
+    kernel.dynamic_lds |= names
         .iter()
         .any(|it| settings.local_bytes.contains_key(*it));
-    let kernel = at_launch(&placed, settings);
+    let kernel = launched(kernel, &name, Launch::default(), settings);
     Unit {
         kind: UnitKind::Kernel,
-        name: placed.name,
+        name,
         symbol: kernel.symbol,
         target: module.target.clone(),
         doubts: kernel.doubts,

@@ -2,6 +2,7 @@
 
 mod analyzer;
 pub(super) mod built;
+mod built_loops;
 mod compiled;
 mod diagnosis;
 mod jobs;

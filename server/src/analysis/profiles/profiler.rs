@@ -112,14 +112,12 @@ fn on_instructions(
 ) -> Option<Placement> {
     let code = report
         .written_code()
-        .filter(|code| code.freshness == Freshness::Current)?;
-    let (lines, is_same_code) = machine_code::lines_of(&recorded.profile, &code.program);
+        .filter(|code| code.freshness == Freshness::Current);
+    let program =
+        (code.map(|code| &*code.program)).or(report.gpu_code().map(|code| code.program()))?;
+    let (lines, is_same_code) = machine_code::lines_of(&recorded.profile, program);
     // A listing is made after the recording as often as before it.
-    let is_listing = code
-        .program
-        .statements
-        .iter()
-        .any(|it| it.address.is_some());
+    let is_listing = program.statements.iter().any(|it| it.address.is_some());
     (!lines.is_empty()).then(|| Placement {
         text: snapshot.text.clone(),
         lines: Arc::new(lines),

@@ -59,6 +59,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Module, Flaw> {
         compiler: compiler(&file).unwrap_or_else(|| "an unknown compiler".into()),
         kernels: metadata.kernels.into_iter().map(kernel).collect(),
         target,
+        code_object: None,
     })
 }
 

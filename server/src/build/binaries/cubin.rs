@@ -87,6 +87,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Module, Flaw> {
         compiler: format!("ptxas {version}").trim_end().into(),
         kernels: kernels.collect::<Result<_, _>>()?,
         target: cubin.target,
+        code_object: None,
     })
 }
 

@@ -10,6 +10,8 @@ pub(crate) struct Module {
     /// Such as `clang 22.1.0` or `ptxas 13.2.51`.
     pub compiler: String,
     pub kernels: Vec<CompiledKernel>,
+    /// AMD's file itself, if it was asked for.
+    pub code_object: Option<Vec<u8>>,
 }
 
 /// Why some of a binary's kernels have no figures.

@@ -26,6 +26,7 @@ pub(crate) struct Contents {
     pub flaws: Vec<Flaw>,
     /// The file is nothing but GPU code, so it has no code for a CPU.
     pub is_for_gpu_only: bool,
+    keeps_code_objects: bool,
 }
 
 /// Says from a file's first 8 bytes whether it is an offload bundle or a fat binary.
@@ -41,8 +42,11 @@ fn is_gpu_elf(bytes: &[u8]) -> bool {
 
 impl Contents {
     /// Damage to the host's own parts is left to the reader of those.
-    pub fn of(bytes: &[u8]) -> Contents {
-        let mut contents = Contents::default();
+    pub fn of(bytes: &[u8], keeps_code_objects: bool) -> Contents {
+        let mut contents = Contents {
+            keeps_code_objects,
+            ..Contents::default()
+        };
         let files = match is_container(bytes) {
             true => vec![bytes],
             false => Vec::from_iter(members(bytes).into_iter().flatten().map(|it| it.bytes)),
@@ -100,11 +104,10 @@ impl Contents {
 
     /// Here a magic number may be chance, or a constant of a program that reads such files.
     fn add_data(&mut self, bytes: &[u8]) {
-        let mut at = 0;
+        let (mut at, flaws) = (0, self.flaws.len());
         while let Some(start) = next_start(bytes, at) {
-            let mut found = Contents::default();
-            at = start + found.add_item(&bytes[start..]).unwrap_or(1);
-            self.modules.append(&mut found.modules);
+            at = start + self.add_item(&bytes[start..]).unwrap_or(1);
+            self.flaws.truncate(flaws);
         }
     }
 
@@ -161,7 +164,13 @@ impl Contents {
     /// A damaged image costs only its own kernels.
     fn add_image(&mut self, bytes: &[u8]) {
         let module = match number(bytes, 18, 2) {
-            Ok(MACHINE_AMDGPU) => code_object::read(bytes),
+            Ok(MACHINE_AMDGPU) => code_object::read(bytes).and_then(|module| {
+                let whole = slice(bytes, 0, elf_length(bytes)?)?;
+                Ok(Module {
+                    code_object: self.keeps_code_objects.then(|| whole.into()),
+                    ..module
+                })
+            }),
             _ => cubin::read(bytes),
         };
         match module {

@@ -75,11 +75,11 @@ fn samples() -> Vec<Vec<u8>> {
 #[test]
 fn a_file_gives_its_kernel_when_whole_and_a_flaw_when_cut() {
     for bytes in samples() {
-        let whole = Contents::of(&bytes);
+        let whole = Contents::of(&bytes, true);
         assert_eq!(whole.flaws, []);
         assert_eq!(whole.modules[0].kernels[0].symbol, "k");
         for length in (24..bytes.len() - 16).step_by(97) {
-            let cut = Contents::of(&bytes[..length]);
+            let cut = Contents::of(&bytes[..length], true);
             assert!(cut.modules.is_empty() && !cut.flaws.is_empty(), "{length}");
         }
     }
@@ -93,11 +93,11 @@ fn the_header_names_the_target_where_the_metadata_does_not() {
         let mut bytes = code_object(target);
         let key = memchr::memmem::find(&bytes, b"amdhsa.target").unwrap();
         bytes[key] = b'x';
-        assert_eq!(Contents::of(&bytes).modules[0].target, target);
+        assert_eq!(Contents::of(&bytes, true).modules[0].target, target);
     }
 }
 
 #[test]
 fn fuzz_built_kernels() {
-    crate::fuzzing::check_bytes(&samples(), |bytes| drop(Contents::of(bytes)));
+    crate::fuzzing::check_bytes(&samples(), |bytes| drop(Contents::of(bytes, true)));
 }

@@ -7,14 +7,10 @@ use crate::analysis::wording::{self, caveat_names, resource_cells, resource_head
 use crate::analysis::{Finding, Kernel, Loop};
 use crate::source::{Cell, Code, Diagnostic, Severity, Table, printable};
 
-/// `shows_all` reports every loop in full, however many there are. `is_chosen` says that the user
-/// has asked for these loops.
-pub(in crate::cli) fn file(file: &FileReport, shows_all: bool, is_chosen: bool) -> String {
+/// `shows_all` reports every loop in full, however many there are.
+pub(in crate::cli) fn file(file: &FileReport, shows_all: bool) -> String {
     let mut parts = Vec::from_iter(kernels(file));
-    let (paragraphs, told) = match host_loops(file).filter(|_| !shows_all && !is_chosen) {
-        Some(line) => (vec![line], Vec::new()),
-        None => loops::describe(file, shows_all),
-    };
+    let (paragraphs, told) = loops::describe(file, shows_all);
     parts.extend(paragraphs);
     parts.extend(gpu_loops::describe(file, shows_all));
     parts.extend(
@@ -93,14 +89,18 @@ impl Assumptions {
     }
 }
 
-/// A program with kernels also has the many loops of the runtime that launches them.
-fn host_loops(file: &FileReport) -> Option<String> {
+/// A program with kernels also has the many loops of the runtime that launches them. This takes
+/// those out, and gives the line that stands for them.
+pub(in crate::cli) fn fold_host_loops(file: &mut FileReport) -> Option<String> {
     const MOST_SHOWN: usize = 10;
     let count = file.reports.first()?.loops().count();
     let is_binary_with_kernels = file.text.is_empty() && file.kernels().next().is_some();
     (is_binary_with_kernels && count > MOST_SHOWN && file.profile().is_none()).then(|| {
+        for report in &mut file.reports {
+            report.units.retain(|unit| unit.cycles.is_none());
+        }
         format!(
-            "It also has {} for a CPU. --function and --top choose among them, and --details shows all.\n",
+            "\nIt also has {} for a CPU. --function and --top choose among them, and --details shows all.\n",
             wording::counted(count, "loop")
         )
     })

@@ -21,10 +21,9 @@ pub(in crate::ide) fn add_to_hints(
         return;
     };
     let mut labels = BTreeMap::new();
-    for found in report
-        .loops()
-        .filter(|found| lines.contains(&found.first_line()))
-    {
+    let on_gpus = report.gpu_loops().map(|found| found.unit);
+    let loops = report.loops().map(|found| found.unit).chain(on_gpus);
+    for found in loops.filter(|found| lines.contains(&found.first_line())) {
         if let Some(share) = found.share.filter(|&share| share >= LEAST_SHOWN_SHARE) {
             labels.insert(found.first_line(), format!("{} in loop", percent(share)));
         }
