@@ -7,17 +7,17 @@ export function profileSection(profile: ProfileReport, revealCommand: string): H
   const rows = profile.rows.map(
     ({ line, text, summary, overTime }) => markup`<tr>
       <td class="figure"><a href="command:${revealCommand}?%5B${line}%5D">${line + 1}</a></td>
-      <td class="code" title="${text}">${text}</td>
       <td>${summary}</td>
       <td><div class="timeline">${overTime.map(stretch)}</div></td>
+      <td class="code" title="${text}">${text}</td>
     </tr>`,
   );
   const hasTimes = profile.rows.some((row) => row.overTime.length > 0);
-  const axis = hasTimes ? "Share over time, from the first sample to the last" : "";
+  const axis = hasTimes ? "Share over time" : "";
   return markup`<section>
     <h1>${profile.title}</h1>
     <table class="profile">
-      <thead><tr><th></th><th></th><th></th><th class="quiet">${axis}</th></tr></thead>
+      <thead><tr><th></th><th></th><th class="quiet">${axis}</th><th></th></tr></thead>
       <tbody>${rows}</tbody>
     </table>
     <ul>${profile.notes.map((note) => markup`<li>${note}</li>`)}</ul>

@@ -41,7 +41,11 @@ pub(in crate::ide) fn add_to_hints(
     };
     for hint in hints.iter_mut() {
         if let Some(label) = labels.remove(&hint.line) {
-            hint.label = format!("{label}{mark}  {}", hint.label);
+            // The count on a kernel's first line is only that of its prologue.
+            hint.label = match report.kernels().any(|it| it.first_line() == hint.line) {
+                true => format!("{}  {label}{mark}", hint.label),
+                false => format!("{label}{mark}  {}", hint.label),
+            };
         }
     }
     let alone = |(line, label): (Line, String)| Hint::new(line, label + mark);
