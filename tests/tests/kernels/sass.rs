@@ -39,7 +39,7 @@ fn lines_count_sass_whoever_wrote_the_ptx() {
     printed(nvcc.args(["-ptx", "-arch=sm_90", "k.cu"]));
     let ptx = std::fs::read_to_string(project.path("k.ptx")).unwrap();
     let store = ptx.lines().position(|it| it.contains("st.global")).unwrap();
-    let report = project.analyze("k.ptx", &[]);
+    let report = project.analyze("k.ptx", &strs(&with_sdk(&[])));
     assert_eq!(line(&report, store as u64 + 1)["instructions"], 1);
 }
 
