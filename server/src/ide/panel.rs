@@ -80,7 +80,14 @@ fn loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
             distance(line, first, last).min(distance(line, found.first_line(), found.last_line));
         (away, last.lines_below(first))
     })?;
-    let mut notes = Vec::from_iter(loops::verdict(nearest));
+    let (summary, lead) = match nearest.source() {
+        Some(source) => (
+            wording::source_loops::summary(nearest, source),
+            wording::source_loops::verdict(nearest, source),
+        ),
+        None => (loop_summary(nearest), loops::verdict(nearest)),
+    };
+    let mut notes = Vec::from_iter(lead.clone());
     notes.extend(timing(nearest));
     notes.extend(loops::doubts(nearest));
     notes.extend(loops::assumptions(nearest));
@@ -88,9 +95,9 @@ fn loop_panel(report: &Report, line: Line) -> Option<LoopPanel> {
     Some(LoopPanel {
         timeline: timeline(nearest).unwrap_or_default(),
         title: loops::heading(nearest, str::to_owned),
-        summary: loop_summary(nearest),
+        summary,
         bounds: loops::bounds(nearest),
-        lead: loops::verdict(nearest),
+        lead,
         notes,
         table: PortTable::of(nearest, ROOM),
     })

@@ -39,14 +39,21 @@ impl Document {
         let (mut language, has_kernels_in_strings) = language_of(path, text, editor_id);
         let databases = Databases::around(path);
         let own_command = databases.command_for(path);
-        let may_be_included =
-            language.is_gpu_source() && own_command.is_none() && !has_kernels_in_strings;
+        let may_be_included = (language.is_gpu_source() || may_have_loops(path, text, language))
+            && own_command.is_none()
+            && !has_kernels_in_strings;
         let includer = may_be_included
             .then(|| includer_of(path, language, layers))
             .flatten();
         let command = own_command.or_else(|| databases.command_for(includer.as_deref()?));
         let built_as = command.as_ref().and_then(|it| it.language.as_deref());
         language = match (built_as, &includer) {
+            (Some("c++"), _) if language == Language::Native(NativeLanguage::C) => {
+                Language::Native(NativeLanguage::Cpp)
+            }
+            (_, Some(includer)) if language.is_for_cpu() => {
+                NativeLanguage::of_path(includer).map_or(language, Language::Native)
+            }
             _ if !language.is_gpu_source()
                 || language == Language::OpenCl
                 || has_kernels_in_strings =>
@@ -88,6 +95,14 @@ impl Document {
             host,
         }
     }
+}
+
+/// Whether a document is a header of C or C++ that is worth the search for an includer.
+fn may_have_loops(path: &Path, text: &Text, language: Language) -> bool {
+    let keywords = ["for (", "for(", "while (", "while("];
+    matches!(language, Language::Native(_))
+        && is_header(path)
+        && keywords.iter().any(|it| text.contains(it))
 }
 
 /// Also tells whether the kernels are in strings.

@@ -1,16 +1,20 @@
 //! The file through which a header or a fragment is compiled.
 
+use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use super::index::Project;
 use super::language::{Language, extension, is_header};
+use crate::source::c::Source;
 use crate::source::{Disk, Files, Line, mentions, normal_path};
 use crate::toolchain::ByStamp;
 
 /// Only this many of the nearest files are read.
 const MOST_FILES: usize = 3000;
+/// Only this many of the files that include a header of C or C++ are compared.
+const MOST_USERS: usize = 32;
 /// Files with these extensions may be CUDA or HIP.
 const HOST_EXTENSIONS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
 
@@ -26,6 +30,7 @@ pub(super) fn find(document: &Path, language: Language, project: &Project) -> Op
     let is_root = |path: &Path| match (language, Language::of_path(path)) {
         (Language::OpenCl, of_path) => of_path == Some(Language::OpenCl),
         (_, None) => HOST_EXTENSIONS.contains(&&*extension(path)),
+        (Language::Native(_), Some(_)) => false,
         (_, Some(of_path)) => matches!(of_path, Language::Cuda | Language::Hip),
     };
     let candidates = project.files(|path| is_root(path) || is_header(path));
@@ -46,10 +51,39 @@ pub(super) fn find(document: &Path, language: Language, project: &Project) -> Op
             }
         }
     }
+    if let Language::Native(_) = language {
+        return greatest_user(document, roots.into_iter().map(|(path, _)| path));
+    }
     let launching = roots.iter().find(|(_, launches)| *launches);
     launching
         .or(roots.first())
         .map(|(path, _)| path.to_path_buf())
+}
+
+/// A header's loops have code where its functions are called and its switches are defined. So this
+/// gives the file that has most of those names, and of equal ones that which includes the least.
+fn greatest_user<'a>(header: &Path, roots: impl Iterator<Item = &'a Path>) -> Option<PathBuf> {
+    let source = Source::new(Disk.read(header).ok()?);
+    let conditions = source
+        .directives()
+        .filter(|it| source.word(it.start + 1).starts_with("if"));
+    let switches = conditions.flat_map(|it| it.skip(2));
+    let tokens = source.functions.iter().map(|it| it.name).chain(switches);
+    let names: HashSet<&str> = tokens
+        .filter(|&it| source.is_identifier(it))
+        .map(|it| source.word(it))
+        .collect();
+    let uses = |root: &&Path| {
+        let text = Disk.read(root).unwrap_or_default();
+        let (includes, code): (Vec<&str>, Vec<&str>) =
+            text.lines().partition(|it| it.starts_with("#include"));
+        let words = code
+            .iter()
+            .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let used: HashSet<&str> = words.filter(|it| names.contains(it)).collect();
+        (Reverse(used.len()), includes.len())
+    };
+    roots.take(MOST_USERS).min_by_key(uses).map(Path::to_owned)
 }
 
 /// The include folders are not known, so a name leads to any file whose path ends with it, unless

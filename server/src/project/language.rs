@@ -28,6 +28,8 @@ pub(crate) enum NativeLanguage {
 impl NativeLanguage {
     pub fn of_path(path: &Path) -> Option<NativeLanguage> {
         Some(match extension(path).as_str() {
+            // To compilers, a capital `.C` is C++.
+            "c" if path.extension() == Some("C".as_ref()) => NativeLanguage::Cpp,
             "c" => NativeLanguage::C,
             "cc" | "cp" | "cpp" | "cxx" | "c++" => NativeLanguage::Cpp,
             "rs" => NativeLanguage::Rust,
@@ -46,7 +48,7 @@ impl NativeLanguage {
         };
         match extension(path).as_str() {
             "h" if !is_cpp() => Some(NativeLanguage::C),
-            "h" | "hh" | "hpp" | "hxx" => Some(NativeLanguage::Cpp),
+            "h" | "hh" | "hpp" | "hxx" | "inl" => Some(NativeLanguage::Cpp),
             _ => NativeLanguage::of_path(path),
         }
     }

@@ -12,6 +12,8 @@ pub(crate) enum Doubt {
     Call,
     /// A string instruction is repeated, and only its start is counted, as its count is data.
     RepeatedString,
+    /// The compiler split a source loop into several, and the figures are for one of those.
+    SplitLoop,
     /// The code has branches inside, and the figures are for one way through them.
     Branches(AssumedPath),
     /// The core has no model of its own, and uses that of `lender`.
@@ -137,6 +139,7 @@ impl Doubt {
         match self {
             Doubt::UnknownInstructions(_) => "unknown-instruction",
             Doubt::Call => "call",
+            Doubt::SplitLoop => "split-loop",
             Doubt::Branches(_) => "branches",
             Doubt::RepeatedString => "repeat-count",
             Doubt::BorrowedModel { .. } | Doubt::StandIn(_) => "borrowed-model",
@@ -192,9 +195,10 @@ impl Certainty {
         let mut certainty = Certainty::default();
         for doubt in doubts {
             match doubt {
-                Doubt::UnknownInstructions(_) | Doubt::Call | Doubt::RepeatedString => {
-                    certainty.is_lower_bound = true
-                }
+                Doubt::UnknownInstructions(_)
+                | Doubt::Call
+                | Doubt::RepeatedString
+                | Doubt::SplitLoop => certainty.is_lower_bound = true,
                 Doubt::BorrowedModel { is_checked, .. } => certainty.is_estimate |= !is_checked,
                 Doubt::Recursion(_) => certainty.is_lower_bound |= quantity == Quantity::Scratch,
                 Doubt::UnknownDynamicLds => {

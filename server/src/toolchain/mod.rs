@@ -4,6 +4,7 @@ mod answer;
 mod cancel;
 mod child;
 mod conversation;
+pub(crate) mod cross;
 mod find;
 mod folder;
 mod limits;

@@ -92,3 +92,61 @@ fn a_module_is_compiled_with_its_crate_and_cargo_runs_only_with_leave() {
     assert!(is_vectorised(&report["files"][0]), "{report}");
     assert!(witness.exists() && !project.path("target").exists());
 }
+
+#[test]
+fn a_header_is_compiled_through_the_file_that_uses_it_most() {
+    let project = Project::default();
+    project.write("Makefile", "");
+    let header = "template <class T> T total(const T *x, Size n) {\nT sum = 0;\n\
+                  for (Size i = 0; i < n; i++)\nsum += x[i];\nreturn sum;\n}\n";
+    project.write("include/total.hpp", header);
+    let start = "using Size = long;\n#include \"total.hpp\"\n";
+    project.write("include/idle.cpp", start);
+    let call = "float of_floats(float *x, long n) { return total(x, n); }\n";
+    project.write("src/user.cpp", format!("{start}{call}"));
+    for (compiler, expected) in [(GCC, "of_floats 3-4 4"), (CLANG, "of_floats 3-4 8")] {
+        let file = analyze(&project, "include/total.hpp", &compiler);
+        assert_eq!(main_loops(&file), [expected], "{file}");
+        assert_eq!(file["loops"][0]["trials"][0]["cures"][0], "reassociation");
+    }
+}
+
+#[test]
+fn the_modules_of_fortran_are_compiled_from_their_sources() {
+    let project = Project::default();
+    project.write("Makefile", "");
+    project.write(
+        "base/kinds.f90",
+        "MODULE Kinds\ninteger, parameter :: wp = 8\nEND MODULE\n",
+    );
+    project.write(
+        "base/a.F90",
+        "module grid ! cells\nuse :: kinds\nreal(wp) :: u(1000)\nend\n",
+    );
+    project.write(
+        "src/step.f90",
+        "subroutine step\nuse grid, only: u\ndo i = 1, 1000\nu(i) = 3 * u(i)\nend do\nend\n",
+    );
+    let file = analyze(&project, "src/step.f90", &[]);
+    assert_eq!(main_loops(&file), ["step 3-5 2"], "{file}");
+    assert_eq!(file["loops"][0]["trials"][0]["cures"], json!(["processor"]));
+    assert!(!project.path("base/kinds.mod").exists() && !project.path("kinds.mod").exists());
+
+    project.write("base/kinds.f90", "module kinds\nuse absent\nend\n");
+    let said = messages(&analyze(&project, "src/step.f90", &[]));
+    assert!(
+        said[0].contains("kinds.f90:2") && said[0].contains("absent.mod"),
+        "{said:?}"
+    );
+}
+
+#[test]
+fn code_for_another_isa_is_compiled_for_that_one() {
+    let text = "#include <arm_neon.h>\nvoid twice(float *x, long n) {\nfor (long i = 0; i < n; i += 4)\n\
+                vst1q_f32(x + i, vmulq_n_f32(vld1q_f32(x + i), 3));\n}\n";
+    let file = analyze_text("a.c", text, &[]);
+    assert_eq!(main_loops(&file), ["twice 3-4 1"], "{file}");
+    assert_eq!(file["loops"][0]["caveats"], json!([]));
+    let said = messages(&file);
+    assert!(said.len() == 1 && said[0].contains("znver3"), "{said:?}");
+}

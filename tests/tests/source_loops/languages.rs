@@ -168,3 +168,94 @@ fn each_isa_is_compiled_for_and_intrinsics_need_no_flag() {
         json!(["-O3", "-march=znver3"])
     );
 }
+
+#[test]
+fn a_part_of_a_split_loop_is_only_a_lower_bound() {
+    let text = "void f(float *restrict a, float *restrict e, int n) {\nfor (int i = 1; i < n; i++) {\n\
+                a[i] += 2;\ne[i] = e[i - 1] * e[i - 1];\n}\n}\n";
+    let file = analyze_text("a.c", text, &GCC);
+    assert_eq!(main_loops(&file), ["f 2-5 4", "f 2-5 1"]);
+    assert_eq!(file["loops"][0]["caveats"], json!(["split-loop"]));
+}
+
+#[test]
+fn a_loop_of_openmp_stands_on_its_own_lines() {
+    for pragma in ["simd", "parallel for", "parallel for simd safelen(64)"] {
+        let text = format!(
+            "void f(float *a, long n) {{\n#pragma omp {pragma}\nfor (long i = 0; i < n; i++)\na[i] += 1;\n}}\n"
+        );
+        for compiler in [GCC, CLANG] {
+            let file = analyze_text("a.c", &text, &[&compiler[..], &["-p", "-fopenmp"]].concat());
+            let found = &file["loops"][0];
+            assert_eq!(
+                (&found["function"], &found["first_line"], &found["lanes"]),
+                (&json!("f"), &json!(3), &json!(4)),
+                "{pragma} {compiler:?}"
+            );
+        }
+    }
+    let text = "subroutine f(a, n)\nreal a(n)\n!$omp parallel do\ndo i = 1, n\na(i) = a(i) + 1\nend do\nend\n";
+    assert_eq!(
+        main_loops(&analyze_text("a.f90", text, &["-p", "-fopenmp"])),
+        ["f 4-6 4"]
+    );
+}
+
+#[test]
+fn the_hint_says_when_its_loop_needs_a_stride_of_one() {
+    let project = Project::default();
+    project.write(
+        "a.c",
+        "void f(float *a, long n, long by) {\nfor (long i = 0; i < n; i++) a[i * by] += 1;\n}",
+    );
+    for compiler in [GCC, CLANG] {
+        let output = project.run(&[&["analyze", "a.c", "--cpu=znver3"], &compiler[..]].concat());
+        let text = String::from_utf8(output.stdout).unwrap();
+        let hint = text.lines().nth(1).unwrap();
+        assert!(
+            hint.contains("4 lanes") && hint.contains("if stride is 1"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn the_loops_behind_one_call_are_not_taken_for_copies_of_each_other() {
+    let project = Project::default();
+    let helper = "static inline int sums(const int *x, long n, int by) {\nint s = 0;\n\
+                  if (by == 1) for (long i = 0; i < n; i++) s = s * s + x[i];\n\
+                  else for (long i = 0; i < n; i++) s = s * s - x[4 * i];\nreturn s;\n}\n";
+    project.write("helper.h", helper);
+    project.write(
+        "a.c",
+        "#include \"helper.h\"\nint f(int *x, long n, int by) { return sums(x, n, by); }\n",
+    );
+    let file = analyze(
+        &project,
+        "a.c",
+        &["--set=compiler=clang", "-p", "-fno-unroll-loops"],
+    );
+    assert_eq!(main_loops(&file), ["f 2-2 1", "f 2-2 1"]);
+}
+
+#[test]
+fn an_outer_loop_counts_its_own_iterations_once_its_inner_one_is_unrolled() {
+    let project = Project::default();
+    let text = "void f(float *restrict a, float *restrict b, long n) {\nfor (long i = 0; i < n; i++)\n\
+                for (int j = 0; j < 32; j++)\na[32 * i + j] += b[32 * i + j] * i;\n}\n";
+    project.write("a.c", text);
+    assert_eq!(main_loops(&analyze(&project, "a.c", &GCC)), ["f 2-4 1"]);
+    let output = project.run(&["analyze", "a.c", "--cpu=znver3", "--set=compiler=gcc"]);
+    assert!(String::from_utf8_lossy(&output.stdout).contains("cy/iter, vector"));
+}
+
+#[test]
+fn an_inlined_do_loop_stands_on_its_own_lines() {
+    let text = "static void halve(short *p, unsigned n) {\ndo {\n*--p >>= 1;\n} while (--n);\n}\n\
+                void f(short *p, unsigned n) { halve(p, n); }\n";
+    for compiler in [GCC, CLANG] {
+        let found = &analyze_text("a.c", text, &compiler)["loops"][0];
+        assert_eq!(found["first_line"], 2, "{found}");
+        assert_eq!(found["inlined_at"], 6);
+    }
+}

@@ -1,5 +1,6 @@
 //! What is known of a loop in C, C++, Rust or Fortran, and of the build that it comes from.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -23,6 +24,10 @@ pub(crate) struct SourceLoop {
     /// The elements that one vector instruction does.
     pub lanes: Option<u32>,
     pub is_vector: bool,
+    /// It runs only where a stride that is not known to the compiler turns out to be 1.
+    pub needs_unit_stride: bool,
+    /// Other loops are written inside it, so that an iteration is more than one element.
+    pub is_outer: bool,
     pub authorship: Authorship,
     /// The line of the call that brought it into its function.
     pub inlined_at: Option<Line>,
@@ -122,6 +127,8 @@ pub(crate) struct NativeBuild {
     pub isa: Isa,
     pub flags: Flags,
     pub repairs: Vec<Repair>,
+    /// A header was compiled through this file.
+    pub includer: Option<PathBuf>,
     /// The file's entry in a compile database.
     pub command: Option<CompileCommand>,
 }
@@ -131,6 +138,8 @@ pub(crate) struct NativeBuild {
 pub(crate) enum Repair {
     /// Headers were looked for in all of the project's folders.
     FoundHeaders,
+    /// The Fortran modules that it uses were compiled from the project's sources.
+    CompiledModules,
     /// Empty files stand for the headers of these names.
     EmptyHeaders(Vec<String>),
     /// The code needs extensions of the ISA, so it is compiled for the modelled core.

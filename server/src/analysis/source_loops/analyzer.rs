@@ -17,7 +17,7 @@ use crate::build::native::NativeCompiler;
 use crate::build::{Built, Cache, Failure, Input, Request, Shown, Surroundings};
 use crate::cpu;
 use crate::project::{Language, NativeLanguage, Package, is_header};
-use crate::source::{Diagnostic, Line};
+use crate::source::{Diagnostic, Line, Severity};
 
 /// A file whose compiles take longer than this together is compiled only when it is saved.
 const QUICK: Duration = Duration::from_millis(1500);
@@ -32,6 +32,8 @@ pub(in crate::analysis) struct Analyzer {
     /// The text at the last save, or at first sight.
     saved: Option<Arc<Input>>,
     last_duration: Option<Duration>,
+    /// The ISA of the core that the settings chose last time.
+    chosen_isa: Option<Isa>,
 }
 
 impl Analyzer {
@@ -61,24 +63,21 @@ impl Analyzer {
         }
         let chosen = settings.cpu.as_deref().map(cpu::find);
         let isa = (chosen.iter().flatten().next().map(|core| core.isa)).or(settings.isa);
-        let (core, note) = core_for(isa.unwrap_or(Isa::OF_THIS_MACHINE), chosen, &snapshot.text);
-        report.findings.extend(note);
-        report.targets = vec![core.name.into()];
-        if self
-            .shown
-            .product()
-            .is_some_and(|it| it.1.build.isa != core.isa)
-        {
+        let isa = isa
+            .filter(|&it| it != Isa::Amdgpu)
+            .unwrap_or(Isa::OF_THIS_MACHINE);
+        if self.chosen_isa.replace(isa) != Some(isa) {
             (self.shown, self.figures) = Default::default();
         }
+        let (core, _) = core_for(isa, chosen.clone(), &snapshot.text);
         let mut file = SourceFile {
             // Many a header compiles only inside another file, or only for a GPU.
-            line_for_errors: (outline.loops.first().map(|it| it.range.start.line))
+            line_for_errors: (outline.loops.first().map(|it| it.line))
                 .filter(|_| !is_header(&snapshot.path)),
             core: core.name,
             ..SourceFile::default()
         };
-        let mut jobs = Vec::new();
+        let (mut jobs, mut shown_isa) = (Vec::new(), isa);
         match NativeCompiler::choose(&input.recipe, core.isa) {
             Err(missing) => {
                 file.errors = vec![messages::of_failure(&Failure::Missing(missing), &input)]
@@ -91,8 +90,11 @@ impl Analyzer {
                         (&compiler, core.name),
                         &[&compiler.path],
                     ),
-                    takes_assembly_alone: (self.shown.product())
-                        .is_none_or(|it| it.1.build.is_assembly_alone()),
+                    takes_stand_ins: self.shown.product().is_none_or(|(_, it)| {
+                        it.build.is_assembly_alone()
+                            || it.build.isa != isa
+                            || it.mapping.groups.is_empty()
+                    }),
                     compiler: compiler.clone(),
                     core: core.clone(),
                     language,
@@ -103,6 +105,16 @@ impl Analyzer {
                 let (present, saved) =
                     (order(&input), order(self.saved.as_ref().unwrap_or(&input)));
                 jobs.extend(self.update(&present, &saved, follows_typing));
+                let built_isa = self.shown.product().map(|it| it.1.build.isa);
+                let present = match built_isa.filter(|&it| it != isa) {
+                    Some(other) => present.for_isa(other),
+                    None => Some(present),
+                };
+                let Some(present) = present else {
+                    (self.shown, self.figures) = Default::default();
+                    return jobs;
+                };
+                (shown_isa, file.core) = (present.core.isa, present.core.name);
                 file.errors = self.errors(&input);
                 file.waits_for_save = !follows_typing && self.last_duration.is_some();
                 let mut groups = self
@@ -114,10 +126,22 @@ impl Analyzer {
                 report.units = groups.into_iter().flatten().collect();
             }
         }
+        report
+            .findings
+            .extend(core_for(shown_isa, chosen, &snapshot.text).1);
+        report.targets = vec![file.core.into()];
         file.needs_cargo = !file.errors.is_empty()
             && language == NativeLanguage::Rust
             && settings.tools.cargo.chosen().is_none()
             && Package::around(&snapshot.path).is_some_and(|it| it.needs_cargo());
+        if file.needs_cargo {
+            // The others follow from the same lack.
+            file.errors.truncate(1);
+        }
+        if snapshot.profile_path().is_some() {
+            // The counts of a profile need no compile.
+            (file.errors.iter_mut()).for_each(|it| it.severity = Severity::Warning);
+        }
         // In an editor, the errors are for clangd and rust-analyzer to show.
         if !is_edited {
             report.findings.extend(findings(&file, &input));

@@ -1,8 +1,8 @@
 //! The job that compiles a file and maps its loops, and what it does for a file without a build.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::mapping::{Mapper, Mapping};
@@ -11,10 +11,10 @@ use super::twins::Twins;
 use super::{assembly_alone, edits, inline_assembly};
 use crate::analysis::{NativeBuild, Repair};
 use crate::asm::{self, Isa, Syntax};
-use crate::build::native::{Flags, MachineCode, NativeCompiler, Session, Variant};
+use crate::build::native::{Aids, Flags, MachineCode, NativeCompiler, Session, Variant};
 use crate::build::{Built, Failure, Message, Outcome, Program, Request};
-use crate::cpu::Core;
-use crate::project::{NativeLanguage, Project};
+use crate::cpu::{self, Core};
+use crate::project::{NativeLanguage, Project, modules_used_by};
 use crate::source::Text;
 use crate::source::c::Source;
 use crate::toolchain::{Cancel, Run, RunError};
@@ -30,24 +30,74 @@ pub(super) struct Order {
     pub language: NativeLanguage,
     pub compiler: NativeCompiler,
     pub core: Arc<Core>,
-    /// While a file that did compile is being edited, its older figures tell more.
-    pub takes_assembly_alone: bool,
+    /// While a file that did compile is being edited, its older figures tell more than those of its
+    /// `asm` statements alone, or of another ISA.
+    pub takes_stand_ins: bool,
 }
 
 pub(crate) struct Compiled {
     pub(super) mapping: Mapping,
     pub(super) build: Arc<NativeBuild>,
     pub(super) twins: Twins,
-    pub(super) last_folders: Vec<PathBuf>,
+    pub(super) aids: Aids,
 }
 
 impl Order {
     pub fn compile(&self, cancel: &Cancel) -> Option<Built<Compiled>> {
-        (self.request).run(cancel, |program, run| self.compile_in(program, run))
+        self.request.run(cancel, |program, run| {
+            let outcome = self.compile_in(program, run);
+            let other = self
+                .for_isa_of_code(program)
+                .filter(|_| !has_loops(&outcome));
+            let other = other.map(|it| it.compile_in(program, run));
+            other.filter(has_loops).unwrap_or(outcome)
+        })
     }
 
-    fn compile_in(&self, program: &Program, run: &mut Run) -> Result<Outcome<Compiled>, Failure> {
-        let mut session = Session::new(&self.compiler, program, run)?;
+    pub fn for_isa(&self, isa: Isa) -> Option<Order> {
+        Some(Order {
+            compiler: NativeCompiler::choose(&self.request.input.recipe, isa).ok()?,
+            core: cpu::default_for(isa),
+            ..self.clone()
+        })
+    }
+
+    /// Gives the order for the other ISA, if the text or the flags have words of that one.
+    fn for_isa_of_code(&self, program: &Program) -> Option<Order> {
+        static WORDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+            [
+                r#"arm_(?:neon|sve)\.h|\b(?:u?int|float)[0-9]+x[0-9]+_t\b|__aarch64__|::aarch64|"[vz][0-9]+"|^-march=armv|^-mcpu="#,
+                r#"(?:mm|x86)intrin\.h|\b__m(?:128|256|512)|__x86_64__|::x86|"[xyz]mm[0-9]+"|^-mavx|^-msse"#,
+            ]
+            .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+        });
+        let (isa, words) = match self.core.isa {
+            Isa::X86 => (Isa::Aarch64, &WORDS[0]),
+            _ => (Isa::X86, &WORDS[1]),
+        };
+        let flags = program.settings().flags.iter().map(String::as_str);
+        let is_named = flags
+            .chain([program.text.as_str()])
+            .any(|it| words.is_match(it));
+        (self.takes_stand_ins && is_named).then(|| self.for_isa(isa))?
+    }
+
+    /// A header is compiled through its includer, and alone if that gives none of its loops.
+    fn compile_in(&self, program: &Program, run: &Run) -> Result<Outcome<Compiled>, Failure> {
+        let from = |includer| {
+            let mut session = Session::new(&self.compiler, program, run)?;
+            session.aids.includer = includer;
+            self.compile_with(session, program)
+        };
+        let included = program.recipe.includer.clone().map(|it| from(Some(it)));
+        included.filter(has_loops).unwrap_or_else(|| from(None))
+    }
+
+    fn compile_with(
+        &self,
+        mut session: Session,
+        program: &Program,
+    ) -> Result<Outcome<Compiled>, Failure> {
         let mut text = self.prepared(&program.text);
         let mut repairs = Vec::new();
         let code = match self.compile_with_repairs(&mut session, &text, &mut repairs)? {
@@ -79,6 +129,7 @@ impl Order {
             compiler: code.compiler.clone(),
             isa: self.compiler.isa,
             flags: session.flags.clone(),
+            includer: session.aids.includer.clone(),
             command: program.settings().command.clone(),
             repairs,
         };
@@ -87,7 +138,6 @@ impl Order {
             twins: &twins,
             assembly_lines: &assembly_lines,
             language: self.language,
-            family: self.compiler.family,
         };
         let mapping = mapper.map(code);
         Ok(Outcome {
@@ -95,7 +145,7 @@ impl Order {
             messages: Vec::new(),
             product: Some(Compiled {
                 build: Arc::new(build),
-                last_folders: session.last_folders,
+                aids: session.aids,
                 mapping,
                 twins,
             }),
@@ -148,11 +198,22 @@ impl Order {
             self.language.is_c() && errors.any(|it| it.missing_file().is_some())
         };
         let mut attempt = session.compile(Variant::plain(text))?;
+        let recipe = &self.request.input.recipe;
+        let project = || Project::around(&recipe.path, recipe.settings.workspace.as_deref());
+        if attempt
+            .as_ref()
+            .is_err_and(|it| it.iter().any(lacks_module))
+        {
+            session.aids.modules = modules_used_by(text, &project());
+            let errors = session.compile_modules()?;
+            if !errors.is_empty() {
+                return Ok(Err(errors));
+            }
+            attempt = session.compile(Variant::plain(text))?;
+            repairs.push(Repair::CompiledModules);
+        }
         if lacks_header(&attempt) {
-            let recipe = &self.request.input.recipe;
-            session.last_folders =
-                Project::around(&recipe.path, recipe.settings.workspace.as_deref())
-                    .header_folders();
+            session.aids.last_folders = project().header_folders();
             attempt = session.compile(Variant::plain(text))?;
             repairs.push(Repair::FoundHeaders);
         }
@@ -183,7 +244,8 @@ impl Order {
         text: &Text,
     ) -> Result<Option<(Text, MachineCode)>, RunError> {
         let may_have_some = text.contains("asm") || text.contains("ASM");
-        if !(self.takes_assembly_alone && self.language.is_c() && may_have_some) {
+        let is_alone = session.aids.includer.is_none();
+        if !(self.takes_stand_ins && self.language.is_c() && may_have_some && is_alone) {
             return Ok(None);
         }
         let Some(alone) = assembly_alone::program(&session.expand_macros(text)?) else {
@@ -214,6 +276,16 @@ impl Order {
             .map(|name| Flags::for_processor(core.isa, name))
             .collect()
     }
+}
+
+fn has_loops(outcome: &Result<Outcome<Compiled>, Failure>) -> bool {
+    let product = outcome.as_ref().ok().and_then(|it| it.product.as_ref());
+    product.is_some_and(|it| !it.mapping.groups.is_empty())
+}
+
+/// gfortran cannot find the `.mod` file of a module, or another version wrote it.
+fn lacks_module(error: &Message) -> bool {
+    error.text.to_lowercase().contains("module file")
 }
 
 /// These are the words of gcc and clang for an intrinsic or a register that the target lacks.

@@ -159,8 +159,7 @@ impl Plan {
     fn try_all(&self, base: &Compiled, program: &Program, run: &Run) -> Result<Trials, RunError> {
         let order = &self.order;
         let mut session = Session::new(&order.compiler, program, run)?;
-        session.flags = base.build.flags.clone();
-        session.last_folders = base.last_folders.clone();
+        session.resume(&base.build.flags, &base.aids)?;
         let plain = order.prepared(&program.text);
         // At another level, loops are interchanged and split in other ways.
         let own_twins = (self.cures.contains(&SourceCure::Level))
@@ -227,7 +226,6 @@ impl Tester<'_> {
             twins: self.twins,
             assembly_lines: &FxHashMap::default(),
             language: order.language,
-            family: order.compiler.family,
         };
         let mapping = mapper.map(code);
         let mut costing = Costing::default();

@@ -7,6 +7,8 @@ use crate::build::native::Family;
 use crate::source::c::{Function, Source};
 use crate::source::{Line, Range, Text, TextEdit};
 
+const SIMD_CLAUSES: [&str; 5] = ["simd", "simdlen", "safelen", "aligned", "nontemporal"];
+
 /// A `static` or `inline` function that nothing calls has no code, unless it is marked as used.
 pub(super) fn keeping_unused_functions(source: &Source) -> Text {
     let mut mentions: FxHashMap<&str, u32> = FxHashMap::default();
@@ -40,7 +42,24 @@ pub(super) fn without_loop_pragmas(text: &Text, family: Family) -> Text {
         ["pragma", "GCC", "unroll", ..] => family == Family::Clang,
         _ => false,
     };
-    source.for_compiler(source.directives().filter(forces).flatten())
+    // `omp parallel for simd` keeps its threads, so that the loop stays in the same function.
+    let simd_clauses = |directive: std::ops::Range<usize>| {
+        let is_openmp = source.word(directive.start + 2) == "omp"
+            && source.word(directive.start + 3) != "declare";
+        let is_clause = |&it: &usize| is_openmp && SIMD_CLAUSES.contains(&source.word(it));
+        let with_operands = |first: usize| match source.word(first + 1) {
+            "(" => {
+                first
+                    ..=(first..directive.end)
+                        .find(|&it| source.word(it) == ")")
+                        .unwrap_or(first)
+            }
+            _ => first..=first,
+        };
+        Vec::from_iter(directive.clone().filter(is_clause).flat_map(with_operands))
+    };
+    let forcing = source.directives().filter(forces).flatten();
+    source.for_compiler(forcing.chain(source.directives().flat_map(simd_clauses)))
 }
 
 /// Adds `__restrict` to each pointer parameter of the function that holds a line.

@@ -103,7 +103,8 @@ impl Figures {
             .as_ref()
             .filter(|_| snapshot.options.interactive)?;
         let alignment = Alignment::new(&baseline.request.input, &present.request.input);
-        let (mapping, spread) = (&baseline.product.as_ref()?.mapping, snapshot.options.spread);
+        let saved = (baseline.product.as_ref()).filter(|it| it.build.isa == present.core.isa)?;
+        let (mapping, spread) = (&saved.mapping, snapshot.options.spread);
         for (group, pace) in
             units::paces(mapping, &present.core, spread, &mut self.baseline_costing)
         {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::elements::{Context, Shape, only};
 use super::inline_assembly::WrittenAt;
@@ -16,7 +16,7 @@ use crate::asm::flow::Flow;
 use crate::asm::loops::{self, Cycle};
 use crate::asm::program::{Origin, Program, StatementId};
 use crate::asm::reader::Format;
-use crate::build::native::{Family, MachineCode, RemarkKind};
+use crate::build::native::{Family, MachineCode, Remark, RemarkKind};
 use crate::project::NativeLanguage;
 use crate::source::{Line, Range};
 
@@ -37,6 +37,10 @@ pub(super) struct Group {
     pub function: String,
     pub lines: (Line, Line),
     pub authorship: Authorship,
+    /// The compiler shared its statements out among several loops or calls.
+    pub is_split: bool,
+    /// Other loops are written inside it.
+    pub is_outer: bool,
     /// The compiler's reason for not vectorising it.
     pub reason: Option<String>,
     /// A main loop is the first.
@@ -51,12 +55,19 @@ pub(super) struct MachineLoop {
     pub lanes: Option<u32>,
 }
 
+impl Group {
+    /// Compilers give a loop of unknown strides a copy for the case that they are all 1.
+    pub fn needs_unit_stride(&self, found: &MachineLoop) -> bool {
+        let has_unknown_stride = |it: &MachineLoop| it.shape.motion.has_unknown_stride;
+        !has_unknown_stride(found) && self.loops.iter().any(has_unknown_stride)
+    }
+}
+
 pub(super) struct Mapper<'a> {
     pub outline: &'a Outline,
     pub twins: &'a Twins,
     pub assembly_lines: &'a FxHashMap<StatementId, WrittenAt>,
     pub language: NativeLanguage,
-    pub family: Family,
 }
 
 impl Mapper<'_> {
@@ -101,9 +112,14 @@ impl Mapper<'_> {
         };
         let machine_loop = |cycle: Cycle| {
             let shape = Shape::of(&code.program, &cycle.path);
-            let elements = (authorship != Authorship::Assembly)
-                .then(|| shape.elements(&twins, self.context(code, &site, &cycle)));
-            let elements = elements.flatten();
+            let context = self.context(code, &site, &cycle);
+            let elements = match authorship {
+                Authorship::Assembly => None,
+                _ if twins.is_empty() => self
+                    .is_left_whole(code, &site, &cycle, &shape, context)
+                    .then_some(1),
+                _ => shape.elements(&twins, context),
+            };
             let lanes = elements.filter(|_| authorship == Authorship::Compiler);
             MachineLoop {
                 lanes: lanes
@@ -116,6 +132,13 @@ impl Mapper<'_> {
         };
         let mut loops: Vec<MachineLoop> = cycles.into_iter().map(machine_loop).collect();
         assign_roles(&code.program, &mut loops);
+        let is_split = code.remarks.iter().any(|it| {
+            it.kind == RemarkKind::Split
+                && site.is_subject_of(it, self.outline, code, &loops[0].cycle.path)
+        });
+        if is_split {
+            promote_parts(code, site.lines(self.outline).0, &mut loops);
+        }
         let main = &loops[0];
         let (first, last) = site.lines(self.outline);
         let written = main
@@ -131,10 +154,49 @@ impl Mapper<'_> {
             reason: (!main.shape.is_vector && authorship == Authorship::Compiler)
                 .then(|| self.reason(code, &site, &main.cycle))
                 .flatten(),
+            is_outer: matches!(site.last(), Step::Loop(id) if !self.outline.is_innermost(id)),
+            is_split,
             authorship,
             site,
             loops,
         }
+    }
+
+    /// An outer loop has no twin if its inner loops were unrolled fully once they were vectorised.
+    /// This tells whether the compiler did nothing to the outer loop itself.
+    fn is_left_whole(
+        &self,
+        code: &MachineCode,
+        site: &Site,
+        cycle: &Cycle,
+        shape: &Shape,
+        context: Context,
+    ) -> bool {
+        let (first, last) = site.lines(self.outline);
+        let places = || {
+            cycle
+                .path
+                .iter()
+                .flat_map(|&it| code.program.inline_stack(it))
+        };
+        let copies_it = |remark: &Remark| match remark.kind {
+            RemarkKind::Vectorised => site.is_subject_of(remark, self.outline, code, &cycle.path),
+            // gcc puts these on any line of the body.
+            RemarkKind::PartlyUnrolled | RemarkKind::Jammed(_) => {
+                let line = remark.position.line;
+                (first..=last).contains(&line) || places().any(|it| it.line == line)
+            }
+            _ => false,
+        };
+        let is_single = match code.family {
+            Family::Clang => shape.copies == Some(1),
+            Family::Gcc => !code.remarks.iter().any(copies_it),
+            Family::Rustc | Family::Cargo => false,
+        };
+        is_single
+            && self.twins.has_loop_inside(site)
+            && context.jammed_by.is_none()
+            && !context.is_outer_loop_vectorised
     }
 
     fn context(&self, code: &MachineCode, site: &Site, cycle: &Cycle) -> Context {
@@ -148,7 +210,8 @@ impl Mapper<'_> {
                 && site.is_subject_of(it, self.outline, code, &cycle.path)
         });
         Context {
-            counts_trips: self.family == Family::Gcc,
+            counts_trips: code.family == Family::Gcc,
+            counts_copies: code.family == Family::Clang,
             jammed_by: outer().find_map(|it| match it.kind {
                 RemarkKind::Jammed(factor) => Some(factor),
                 _ => None,
@@ -202,12 +265,7 @@ impl Mapper<'_> {
         };
         let written = self.outline.loops.iter_enumerated();
         (written.filter(|&(id, _)| self.outline.is_innermost(id) && !is_present(id)))
-            .map(|(id, it)| {
-                (
-                    it.range.start.line,
-                    *fates.get(&id).unwrap_or(&Absence::NoCode),
-                )
-            })
+            .map(|(id, it)| (it.line, *fates.get(&id).unwrap_or(&Absence::NoCode)))
             .collect()
     }
 
@@ -260,6 +318,20 @@ fn assign_roles(program: &Program, loops: &mut [MachineLoop]) {
         found.role = role;
     }
     loops.sort_by_key(|it| (it.role, std::cmp::Reverse(it.elements)));
+}
+
+/// Each part of a split loop does all the elements. It has statements that no loop before it has.
+fn promote_parts(code: &MachineCode, head: Line, loops: &mut [MachineLoop]) {
+    let mut seen = FxHashSet::default();
+    for found in loops.iter_mut() {
+        let places = (found.cycle.path.iter()).filter_map(|&it| code.own_places(it).next());
+        let lines: FxHashSet<Line> = places.map(|it| it.line).filter(|&it| it != head).collect();
+        if !lines.is_empty() && lines.is_disjoint(&seen) {
+            found.role = Role::Main;
+        }
+        seen.extend(lines);
+    }
+    loops.sort_by_key(|it| it.role);
 }
 
 /// gcc adds a suffix to the copies that it makes. gfortran puts a module's name in front of a

@@ -34,6 +34,8 @@ pub(super) struct Motion {
     /// The size of the widest of those accesses.
     pub widest_access: u32,
     pub has_gather: bool,
+    /// Some address moves in equal steps, whose size is not a constant of the code.
+    pub has_unknown_stride: bool,
 }
 
 #[derive(Default)]
@@ -64,6 +66,8 @@ impl Motion {
             if a == b || !(access.loads || access.stores) {
                 continue;
             }
+            motion.has_unknown_stride |=
+                b.wrapping_sub(a) == c.wrapping_sub(b) && constant_step([a, b, c]).is_none();
             for (mover, does) in [(Mover::Load, access.loads), (Mover::Store, access.stores)] {
                 let stride = constant_step([a, b, c]).filter(|_| does);
                 motion.strides.extend(stride.map(|it| (mover, it)));

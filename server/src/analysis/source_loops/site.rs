@@ -7,7 +7,7 @@
 
 use super::outline::{LoopId, Outline};
 use crate::asm::program::StatementId;
-use crate::build::native::{MachineCode, Remark};
+use crate::build::native::{Family, MachineCode, Remark};
 use crate::source::Line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +22,8 @@ pub(super) struct Site {
     pub symbol: String,
     /// It is never empty.
     pub steps: Vec<Step>,
+    /// One call may bring in several loops of another file. This line there tells them apart.
+    line_in_callee: Option<Line>,
 }
 
 struct Trail {
@@ -35,13 +37,18 @@ impl Site {
         self.steps[self.steps.len() - 1]
     }
 
+    /// Whether the two are one loop of the source, wherever it was inlined.
+    pub fn is_same_loop(&self, other: &Site) -> bool {
+        (self.last(), self.line_in_callee) == (other.last(), other.line_in_callee)
+    }
+
     /// Gives the first and the last line of the loop.
     pub fn lines(&self, outline: &Outline) -> (Line, Line) {
         match self.last() {
             Step::Line(line) => (line, line),
             Step::Loop(id) => {
-                let range = outline.loops[id].range;
-                (range.start.line, range.end.line)
+                let written = outline.loops[id];
+                (written.line, written.range.end.line)
             }
         }
     }
@@ -96,8 +103,18 @@ pub(super) fn candidates(code: &MachineCode, outline: &Outline, body: &[Statemen
     else {
         return Vec::new();
     };
+    // gcc gives no line to the step of a loop that OpenMP shares out among threads.
+    let is_stepped_by_openmp = |id: LoopId| {
+        outline.loops[id].is_openmp
+            && outline.is_innermost(id)
+            && body
+                .iter()
+                .any(|&it| code.program.inline_stack(it).count() == 1)
+    };
     let has_head = |step: &Step| match step {
-        Step::Loop(id) => trails.iter().any(|it| it.heads.contains(id)),
+        Step::Loop(id) => {
+            is_stepped_by_openmp(*id) || trails.iter().any(|it| it.heads.contains(id))
+        }
         Step::Line(_) => false,
     };
     let is_certain = |start: &[Step]| match start {
@@ -123,8 +140,15 @@ pub(super) fn candidates(code: &MachineCode, outline: &Outline, body: &[Statemen
         }
     });
     let symbol = without_copy_suffix(code.symbol_of(body[0]));
+    // gcc gives the copies of one loop branches on different lines.
+    let last = body
+        .iter()
+        .rfind(|&&it| code.own_places(it).next().is_some());
+    let branch = last.filter(|_| code.family != Family::Gcc);
+    let line_in_callee = branch.and_then(|&it| code.line_in_callee(it));
     let site = |steps: &[Step]| Site {
         symbol: symbol.into(),
+        line_in_callee: line_in_callee.filter(|_| matches!(steps, [.., Step::Line(_)])),
         steps: steps.into(),
     };
     starts.into_iter().map(site).collect()

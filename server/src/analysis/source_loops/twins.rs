@@ -38,9 +38,15 @@ impl Twins {
         self.0.contains_key(site)
     }
 
+    pub fn has_loop_inside(&self, site: &Site) -> bool {
+        let is_inside =
+            |other: &Site| other.symbol == site.symbol && other.steps.starts_with(&site.steps);
+        !self.has(site) && self.0.keys().any(is_inside)
+    }
+
     /// If the two builds inlined differently, this gives the loop's twins in every function.
     pub fn at(&self, site: &Site) -> Vec<&Shape> {
-        let is_same_loop = |(other, _): &(&Site, &Vec<Shape>)| other.last() == site.last();
+        let is_same_loop = |(other, _): &(&Site, &Vec<Shape>)| other.is_same_loop(site);
         match self.0.get(site) {
             Some(shapes) => shapes.iter().collect(),
             None => self

@@ -8,7 +8,7 @@ use crate::analysis::assembly::Costing;
 use crate::analysis::{Loop, Pace, Role, SourceLoop, Unit};
 use crate::asm::program::Program;
 use crate::cpu::{Core, Spread};
-use crate::source::{Freshness, Line, Text};
+use crate::source::{Doubt, Freshness, Line, Text};
 
 /// The text that figures are shown on, which may be newer than the one that was compiled.
 pub(super) struct Placement<'a> {
@@ -51,12 +51,17 @@ pub(super) fn of_groups(
             symbol: group.symbol.clone(),
             range: placement.text.trimmed_range(first),
             last_line: last.max(first),
+            doubts: (costed.doubts.iter().cloned())
+                .chain(group.is_split.then_some(Doubt::SplitLoop))
+                .collect(),
             source_loop: Some(Box::new(SourceLoop {
                 group: index,
                 role: found.role,
                 elements: found.elements,
                 lanes: found.lanes,
                 is_vector: found.shape.is_vector,
+                needs_unit_stride: group.needs_unit_stride(found),
+                is_outer: group.is_outer,
                 authorship: group.authorship,
                 inlined_at: group.site.inlined_at().map(placement.moved),
                 reason: group.reason.clone().filter(|_| found.role == Role::Main),

@@ -14,6 +14,9 @@ pub(crate) fn doubt(doubt: &Doubt) -> String {
             counted(count, "unknown instruction")
         ),
         Doubt::Call => "A lower bound: it leaves out what its calls run.".into(),
+        Doubt::SplitLoop => "A lower bound: the compiler split the loop into parts that run one \
+            after the other, and this is one of them."
+            .into(),
         Doubt::Branches(path) => assumed_path(path),
         Doubt::RepeatedString => "A lower bound: a `rep` instruction takes longer as its count \
             grows, and only its start is counted."

@@ -14,7 +14,7 @@ use crate::source::{Doubt, Figure};
 /// Such as `0.13 cy/element, 8 lanes x4, loads (znver3)`.
 pub(crate) fn summary(found: Loop, source: &SourceLoop) -> String {
     let unit = match (source.elements, source.authorship) {
-        (Some(_), Authorship::Compiler) => "element",
+        (Some(_), Authorship::Compiler) if !source.is_outer => "element",
         (None, Authorship::Compiler | Authorship::Intrinsics) => "machine iter",
         _ => "iter",
     };
@@ -29,9 +29,11 @@ pub(crate) fn summary(found: Loop, source: &SourceLoop) -> String {
         Bound::Ports => limits::limiting_work(found),
         bound => loops::bound_name(found, bound),
     }));
+    parts.extend(source.needs_unit_stride.then(|| "if stride is 1".into()));
     parts.extend(found.doubts.iter().filter_map(|doubt| match doubt {
         Doubt::UnknownInstructions(count) => Some(format!("{count} unknown")),
         Doubt::Call => Some("+ call".into()),
+        Doubt::SplitLoop => Some("one part".into()),
         Doubt::Branches(_) => Some("one path".into()),
         _ => None,
     }));
@@ -83,7 +85,7 @@ pub(crate) fn shape(source: &SourceLoop) -> Option<String> {
 /// Gives what follows the figure in a headline.
 pub(crate) fn unit(source: &SourceLoop) -> &'static str {
     match (source.elements, source.authorship) {
-        (Some(_), Authorship::Compiler) => "cycles per element",
+        (Some(_), Authorship::Compiler) if !source.is_outer => "cycles per element",
         (Some(_), _) | (_, Authorship::Assembly) => "cycles per iteration",
         (None, _) => "cycles per machine iteration",
     }
@@ -104,12 +106,18 @@ pub(crate) fn extent(found: Loop, source: &SourceLoop) -> String {
     let work = match (source.elements, source.authorship) {
         (_, Authorship::Assembly) => return format!("The loop has {instructions}."),
         (None, _) => "an unknown number of the source's iterations".into(),
-        (Some(count), Authorship::Compiler) => counted(count, "element"),
+        (Some(count), Authorship::Compiler) if !source.is_outer => counted(count, "element"),
         (Some(count), _) => format!("{count} of the source's iterations"),
     };
     let shape = shape(source).unwrap_or_default();
     let role = role_name(source.role);
-    format!("The {role} loop does {work} ({shape}) in {instructions} and {cycles} cycles.")
+    let condition = match source.needs_unit_stride {
+        true => " It runs only if the stride is 1, and a slower loop runs otherwise.",
+        false => "",
+    };
+    format!(
+        "The {role} loop does {work} ({shape}) in {instructions} and {cycles} cycles.{condition}"
+    )
 }
 
 pub(crate) fn reason(source: &SourceLoop) -> Option<String> {
@@ -208,6 +216,8 @@ pub(crate) fn build(build: &NativeBuild, core: &str) -> Vec<String> {
     let mut sentences = vec![format!(
         "Compiled by {compiler}{flags} for {processor}, and modelled on {core}."
     )];
+    let includer = build.includer.iter().flat_map(|it| it.file_name());
+    sentences.extend(includer.map(|it| format!("It is compiled as a part of `{}`.", it.display())));
     if build.flags.is_release_assumed && build.family != Family::Cargo {
         sentences.push(match build.command {
             Some(_) => "The file's own build does not optimise, so these are release flags.".into(),
@@ -226,6 +236,7 @@ pub(crate) fn repair(repair: &Repair) -> String {
     let way_out = "Configure the project, or name its `includes` or a compile_commands.json.";
     match repair {
         Repair::FoundHeaders => "Its headers were looked for in all of the project's folders.".into(),
+        Repair::CompiledModules => "The modules that it uses were compiled from the project's sources.".into(),
         Repair::Processor => "The code needs extensions that no flag turns on, so it is compiled for the modelled core.".into(),
         Repair::EmptyHeaders(names) => format!(
             "Empty files stand for the missing `{}`, so the figures are estimates. {way_out}",

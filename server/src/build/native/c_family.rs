@@ -20,12 +20,24 @@ use crate::toolchain::{Output, Run, RunError};
 const SOURCE_FOLDER: &str = "source";
 const EMPTY_HEADERS: &str = "empty-headers";
 
+/// What a file is given beyond its settings, so that it compiles.
+#[derive(Clone, Default)]
+pub(crate) struct Aids {
+    /// The compiler starts at this file, which includes the program.
+    pub includer: Option<PathBuf>,
+    /// Headers that are found nowhere else are looked for in these.
+    pub last_folders: Vec<PathBuf>,
+    /// The sources of the Fortran modules that it uses, each after those that it needs.
+    pub modules: Vec<PathBuf>,
+    pub(super) empty_headers: Option<PathBuf>,
+}
+
 pub(super) struct Invocation<'a> {
     pub compiler: &'a NativeCompiler,
     pub recipe: &'a Recipe,
     pub run: &'a Run,
     pub mirror: &'a Mirror,
-    pub last_folders: &'a [PathBuf],
+    pub aids: &'a Aids,
     pub is_release_assumed: bool,
 }
 
@@ -75,9 +87,7 @@ impl Invocation<'_> {
 
     /// `mode` comes after the user's flags, and so wins over them.
     pub fn output(&self, text: &Text, flags: &[String], mode: &[&str]) -> Result<Output, RunError> {
-        let name = self.recipe.path.file_name().unwrap_or_default();
-        let name = format!("{SOURCE_FOLDER}/{}", name.to_string_lossy());
-        let source = self.run.write(&name, text.as_bytes())?;
+        let source = self.write_source(text)?;
         let mut words = match self.compiler.family {
             Family::Clang => clang::target_arguments(self.compiler),
             _ => Vec::new(),
@@ -90,8 +100,25 @@ impl Invocation<'_> {
         words.extend(flags.iter().map(|flag| self.mirror.argument(flag)));
         // Warnings are the business of the user's build, and of clangd.
         words.extend(arguments(["-w"].iter().chain(mode)));
+        if self.aids.empty_headers.is_some() && self.language_name() == "c" {
+            words.push("-Wno-implicit-function-declaration".into());
+        }
         words.push(source.into());
         self.run.output(&self.compiler.path, &words)
+    }
+
+    /// Gives the file that the compiler starts at.
+    fn write_source(&self, text: &Text) -> Result<PathBuf, RunError> {
+        let Some(includer) = &self.aids.includer else {
+            let name = self.recipe.path.file_name().unwrap_or_default();
+            let name = format!("{SOURCE_FOLDER}/{}", name.to_string_lossy());
+            return self.run.write(&name, text.as_bytes());
+        };
+        let mirrored = self.mirror.path(&self.recipe.path);
+        if let Ok(name) = mirrored.strip_prefix(self.run.folder()) {
+            self.run.write(&name.to_string_lossy(), text.as_bytes())?;
+        }
+        Ok(self.mirror.path(includer))
     }
 
     fn search_arguments(&self) -> Vec<OsString> {
@@ -101,10 +128,32 @@ impl Invocation<'_> {
         let mut words = Vec::from(seen(beside, self.recipe.folder()));
         words.extend(settings.includes.iter().flat_map(|it| seen("-I", it)));
         words.extend(settings.preludes.iter().flat_map(|it| seen("-include", it)));
-        for folder in self.last_folders {
-            words.extend(["-idirafter".into(), folder.into()]);
+        if self.is_fortran() {
+            words.extend(self.module_folders().iter().flat_map(|it| seen("-I", it)));
         }
+        words.extend((self.aids.last_folders.iter()).flat_map(|it| seen("-idirafter", it)));
+        let empty_headers = self.aids.empty_headers.iter();
+        words.extend(empty_headers.flat_map(|it| [OsString::from("-idirafter"), it.into()]));
         words
+    }
+
+    /// A build has written its `.mod` files into its working folder, or where `-J` says.
+    fn module_folders(&self) -> Vec<PathBuf> {
+        let Some(command) = &self.recipe.settings.command else {
+            return Vec::new();
+        };
+        let named = command
+            .flags
+            .iter()
+            .enumerate()
+            .filter_map(|(index, flag)| match flag.strip_prefix("-J")? {
+                "" => command.flags.get(index + 1).map(String::as_str),
+                folder => Some(folder),
+            });
+        named
+            .chain([""])
+            .map(|it| command.folder.join(it))
+            .collect()
     }
 
     fn is_fortran(&self) -> bool {

@@ -24,6 +24,8 @@ pub(crate) enum RemarkKind {
     PartlyUnrolled,
     /// This outer loop was unrolled so many times, and the copies of its inner loop were fused.
     Jammed(u32),
+    /// Its statements were shared out among several loops, or calls such as `memset`.
+    Split,
     /// It holds the compiler's own reason.
     NotVectorised(String),
 }
@@ -107,6 +109,9 @@ fn kind_of(text: &str) -> Option<RemarkKind> {
         Some(RemarkKind::NotVectorised(text.into()))
     } else if let Some(factor) = text.strip_prefix("applying unroll and jam with factor ") {
         factor.trim().parse().ok().map(RemarkKind::Jammed)
+    } else if let Some((_, parts)) = text.split_once(" distributed: split to ") {
+        let counts = parts.split(' ').filter_map(|it| it.parse::<u32>().ok());
+        (counts.fold(0, u32::saturating_add) > 1).then_some(RemarkKind::Split)
     } else if starts(&[
         "loop vectorized",
         "vectorized loop",

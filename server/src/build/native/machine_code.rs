@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use index_vec::IndexVec;
 use regex::Regex;
 
+use super::compiler::{Family, NativeCompiler};
 use super::log::Remark;
 use super::{debug_sections, inline_stacks};
 use crate::asm::program::{Program, StatementId};
@@ -13,11 +14,12 @@ use crate::asm::reader::{self, Format, Object, Source};
 use crate::asm::source_map::FileId;
 use crate::asm::{Isa, Syntax};
 use crate::config::{Dialect, Settings};
-use crate::source::{Disk, Position, Text, normal_path};
+use crate::source::{Disk, Line, Position, Text, normal_path};
 
 pub(crate) struct MachineCode {
     pub program: Program,
     pub format: Format,
+    pub family: Family,
     pub remarks: Vec<Remark>,
     /// Such as `gcc 12.2.0`. It is empty if the assembly does not say.
     pub compiler: String,
@@ -28,10 +30,15 @@ pub(crate) struct MachineCode {
 
 impl MachineCode {
     /// `own` is the path of the file that was compiled.
-    pub(super) fn read(assembly: &str, isa: Isa, own: &Path, remarks: Vec<Remark>) -> MachineCode {
+    pub(super) fn read(
+        assembly: &str,
+        compiler: &NativeCompiler,
+        own: &Path,
+        remarks: Vec<Remark>,
+    ) -> MachineCode {
         let (code, sections) = debug_sections::split(assembly);
         let text = Text::new(code);
-        let format = format_of(&text, isa);
+        let format = format_of(&text, compiler.isa);
         let mut program = reader::read(&Source {
             path: own,
             text: &text,
@@ -54,6 +61,7 @@ impl MachineCode {
                 .map(|it| in_assembly[it.line.index() as usize])
                 .collect(),
             compiler: compiler_of(&text).unwrap_or_default(),
+            family: compiler.family,
             program,
             format,
             remarks,
@@ -69,6 +77,13 @@ impl MachineCode {
                 line: it.line,
                 column: it.column.saturating_sub(1),
             })
+    }
+
+    /// Gives the line that a statement comes through in the function which the user's file calls.
+    pub fn line_in_callee(&self, statement: StatementId) -> Option<Line> {
+        let stack = self.program.inline_stack(statement);
+        let foreign = stack.take_while(|it| !self.is_own_file[it.file]);
+        foreign.last().map(|it| it.line)
     }
 
     /// Whether a statement comes from the user's file itself, and not from a function of another.

@@ -15,6 +15,7 @@ mod machine_code;
 mod rustc;
 mod session;
 
+pub(crate) use c_family::Aids;
 pub(crate) use compiler::{Family, NativeCompiler};
 pub(crate) use flags::Flags;
 pub(crate) use log::{Remark, RemarkKind};

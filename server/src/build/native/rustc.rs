@@ -12,9 +12,8 @@ use super::flags::Flags;
 use crate::build::clang::{arguments, joined};
 use crate::build::includes::make_rule;
 use crate::build::mirror::Mirror;
-use crate::build::program::Program;
 use crate::project::{CrateRoot, Package};
-use crate::source::{Disk, normal_path};
+use crate::source::Disk;
 use crate::toolchain::{Output, Run, RunError};
 
 /// Cargo keeps a build for each set of arguments, so they name no temporary folder. rustc writes
@@ -36,14 +35,6 @@ pub(super) struct Invocation<'a> {
     pub path: &'a Path,
     pub run: &'a Run,
     pub mirror: &'a Mirror,
-}
-
-/// A module is found by its path, so the file's own text stands in the mirror too.
-pub(super) fn mirror(program: &Program, run: &Run) -> Result<Mirror, RunError> {
-    let mut program = program.clone();
-    let own = normal_path(&program.recipe.path);
-    program.substitutes.insert(own, program.text.clone());
-    Mirror::new(&program, run)
 }
 
 impl Invocation<'_> {

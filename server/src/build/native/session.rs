@@ -1,24 +1,25 @@
 //! Compiles variants of one program in one temporary folder.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::c_family::Invocation;
+use super::c_family::{Aids, Invocation};
 use super::compiler::{Family, NativeCompiler};
 use super::flags::Flags;
 use super::machine_code::MachineCode;
 use super::{clang, gcc, log, rustc};
 use crate::build::clang::unusable;
+use crate::build::includes::make_rule;
 use crate::build::message::Message;
 use crate::build::mirror::Mirror;
 use crate::build::program::Program;
-use crate::source::Text;
+use crate::project::{Language, NativeLanguage, Recipe};
+use crate::source::{Disk, Files, Text, normal_path};
 use crate::toolchain::{Output, Run, RunError};
 
 pub(crate) struct Session<'a> {
     pub compiler: &'a NativeCompiler,
     pub flags: Flags,
-    /// Headers that are found nowhere else are looked for in these.
-    pub last_folders: Vec<PathBuf>,
+    pub aids: Aids,
     program: &'a Program,
     run: &'a Run,
     mirror: Mirror,
@@ -55,14 +56,17 @@ impl<'a> Session<'a> {
         program: &'a Program,
         run: &'a Run,
     ) -> Result<Session<'a>, RunError> {
-        let mirror = match compiler.family {
-            Family::Clang | Family::Gcc => Mirror::new(program, run)?,
-            Family::Rustc | Family::Cargo => rustc::mirror(program, run)?,
-        };
+        // A module or a header is found by its path, so its own text stands in the mirror too.
+        let mut mirrored = program.clone();
+        let recipe = &program.recipe;
+        if recipe.includer.is_some() || recipe.language == Language::Native(NativeLanguage::Rust) {
+            (mirrored.substitutes).insert(normal_path(&recipe.path), program.text.clone());
+        }
+        let mirror = Mirror::new(&mirrored, run)?;
         Ok(Session {
             compiler,
             flags: Flags::of(program.settings()),
-            last_folders: Vec::new(),
+            aids: Aids::default(),
             program,
             run,
             mirror,
@@ -89,17 +93,13 @@ impl<'a> Session<'a> {
         };
         let log = self.with_real_paths(&output.stderr);
         if !output.success {
-            let errors = log::errors(&log, &self.program.recipe);
-            return match errors.is_empty() {
-                true => Err(unusable(&self.compiler.path, &log)),
-                false => Ok(Err(errors)),
-            };
+            return self.errors(&log).map(Err);
         }
         let assembly = self.with_real_paths(&String::from_utf8_lossy(&output.stdout));
         let remarks = log::remarks(&log, self.path());
         Ok(Ok(MachineCode::read(
             &assembly,
-            self.compiler.isa,
+            self.compiler,
             self.path(),
             remarks,
         )))
@@ -116,8 +116,57 @@ impl<'a> Session<'a> {
     /// Lets empty files stand for the headers that cannot be found, and gives their names.
     pub fn replace_missing_headers(&mut self, text: &Text) -> Result<Vec<String>, RunError> {
         let (folder, names) = (self.invocation()).write_missing_headers(text, &self.flags.words)?;
-        self.last_folders.push(folder);
+        self.aids.empty_headers = Some(folder);
         Ok(names)
+    }
+
+    /// Takes up the build that an earlier session has found to work.
+    pub fn resume(&mut self, flags: &Flags, aids: &Aids) -> Result<(), RunError> {
+        (self.flags, self.aids) = (flags.clone(), aids.clone());
+        self.compile_modules().map(drop)
+    }
+
+    /// Makes the `.mod` files of the aids' modules, and gives the errors of the first that fails.
+    pub fn compile_modules(&self) -> Result<Vec<Message>, RunError> {
+        let names = (self.aids.modules.iter()).map(|it| it.to_string_lossy().replace(' ', "\\ "));
+        let rule = format!("modules: {}", Vec::from_iter(names).join(" "));
+        self.run.write(&make_rule("modules"), rule)?;
+        for path in &self.aids.modules {
+            let recipe = Recipe {
+                path: path.clone(),
+                ..self.program.recipe.clone()
+            };
+            let saved = || Disk.read(path).unwrap_or_default();
+            let text = self
+                .program
+                .substitutes
+                .get(path)
+                .cloned()
+                .unwrap_or_else(saved);
+            let invocation = Invocation {
+                recipe: &recipe,
+                ..self.invocation()
+            };
+            let mode = ["-fsyntax-only", "-fno-diagnostics-show-caret"];
+            let output = invocation.output(&text, &self.flags.words, &mode)?;
+            if !output.success {
+                let copies = invocation.source_folder();
+                let log = (output.stderr).replace(
+                    &*copies.to_string_lossy(),
+                    &recipe.folder().to_string_lossy(),
+                );
+                return self.errors(&self.with_real_paths(&log));
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn errors(&self, log: &str) -> Result<Vec<Message>, RunError> {
+        let errors = log::errors(log, &self.program.recipe);
+        match errors.is_empty() {
+            true => Err(unusable(&self.compiler.path, log)),
+            false => Ok(errors),
+        }
     }
 
     fn compile_c(
@@ -135,7 +184,7 @@ impl<'a> Session<'a> {
             recipe: &self.program.recipe,
             run: self.run,
             mirror: &self.mirror,
-            last_folders: &self.last_folders,
+            aids: &self.aids,
             is_release_assumed: self.flags.is_release_assumed,
         }
     }

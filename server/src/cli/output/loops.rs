@@ -108,6 +108,10 @@ fn side_by_side(cores: &[Loop]) -> Table {
     };
     row("", |it| it.target.clone());
     row("cycles per iteration", loops::cycles);
+    row("cycles per element", |it| {
+        let is_counted = source_loops::cycles_per_element(it).is_some();
+        String::from_iter(is_counted.then(|| wording::source_loops::figure(it)))
+    });
     row("limited by", loops::short_limit);
     row("port bound", |it| if_known(it, it.cost.bounds.ports));
     row("latency bound", |it| if_known(it, it.cost.bounds.latency));

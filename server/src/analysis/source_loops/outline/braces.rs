@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::written::WrittenLoop;
 use crate::source::c::Source;
-use crate::source::{Range, Text};
+use crate::source::{Position, Range, Text};
 
 /// Statements without braces nest no deeper than this in real code. It keeps the work linear.
 const MOST_HEADS: usize = 64;
@@ -41,7 +41,8 @@ pub(crate) fn loops_of_c(text: &Text) -> Vec<WrittenLoop> {
         match (source.word(first), source.word(first + 1)) {
             ("for" | "while", "(") if !tails.contains(&first) => {
                 let head_end = tokens.close(first + 1);
-                loops.extend(tokens.written(first, tokens.statement_end(first), first, head_end));
+                let written = tokens.written(first, tokens.statement_end(first), first, head_end);
+                loops.extend(written.map(|it| tokens.with_pragma(first, it)));
             }
             ("do", _) => {
                 let tail = tokens.statement_end(first + 1) + 1;
@@ -50,7 +51,9 @@ pub(crate) fn loops_of_c(text: &Text) -> Vec<WrittenLoop> {
                 tails.retain(|&it| it > first);
                 tails.push(tail);
                 if source.word(tail) == "while" && !runs_once {
-                    loops.extend(tokens.written(first, last, tail, last));
+                    // Clang puts the branch on the brace that ends the body.
+                    let head = tail - usize::from(source.word(tail - 1) == "}");
+                    loops.extend(tokens.written(first, last, head, last));
                 }
             }
             _ => {}
@@ -141,6 +144,22 @@ impl Tokens<'_> {
         first
     }
 
+    /// Clang puts the step of a loop of OpenMP on the line of its pragma.
+    fn with_pragma(&self, keyword: usize, mut written: WrittenLoop) -> WrittenLoop {
+        let (source, tokens) = (self.source, &self.source.tokens);
+        let mut before = (0..keyword).rev().take_while(|&it| tokens[it].in_directive);
+        let pragma = before.find(|&it| source.word(it) == "pragma" && source.word(it + 1) == "omp");
+        if let Some(pragma) = pragma {
+            let start = Position {
+                line: tokens[pragma].line,
+                column: 0,
+            };
+            (written.range.start, written.head.start) = (start, start);
+            written.is_openmp = true;
+        }
+        written
+    }
+
     fn written(
         &self,
         first: usize,
@@ -157,6 +176,8 @@ impl Tokens<'_> {
         Some(WrittenLoop {
             range: range(first, last.max(head_end))?,
             head: range(head, head_end)?,
+            is_openmp: false,
+            line: self.source.tokens.get(first)?.line,
         })
     }
 }

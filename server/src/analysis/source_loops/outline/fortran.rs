@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::written::WrittenLoop;
-use crate::source::{Range, Text};
+use crate::source::{Line, Range, Text};
 
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let start = r"(?<start>(?:\w+\s*:\s*)?do(?:\s*(?<until>[0-9]+)[\s,]|\s+\w|\s*(?:$|!)))";
@@ -41,9 +41,24 @@ pub(super) fn loops(text: &Text, is_fixed_form: bool) -> Vec<WrittenLoop> {
                 start: head.start,
                 end: whole.end,
             },
+            line: head.start.line,
+            is_openmp: is_plain_openmp_loop(text, head.start.line, line),
             head,
         }));
         open.extend(found.name("start").map(|_| (whole, number("until"))));
     }
     loops
+}
+
+/// A statement on a section of an array is a loop of its own, so a body with a colon does not count.
+fn is_plain_openmp_loop(text: &Text, first: Line, last: Line) -> bool {
+    let line = |index| {
+        text.line(Line::from_index(index))
+            .trim_start()
+            .to_ascii_lowercase()
+    };
+    let before = first.index().checked_sub(1).map(line).unwrap_or_default();
+    before.get(1..5) == Some("$omp")
+        && !before.contains(" end ")
+        && !(first.index() + 1..last.index()).any(|it| line(it).contains(':'))
 }

@@ -2,15 +2,18 @@
 
 use index_vec::{IndexVec, define_index_type};
 
-use crate::source::{Position, Range};
+use crate::source::{Line, Position, Range};
 
 define_index_type! { pub(crate) struct LoopId = u32; }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct WrittenLoop {
+    /// The line of its keyword.
+    pub line: Line,
     pub range: Range,
     /// The part that steps and tests, such as `for (i = 0; i < n; i++)`.
     pub head: Range,
+    pub is_openmp: bool,
 }
 
 #[derive(Clone, Debug, Default)]
