@@ -10,7 +10,8 @@ use crate::gpu::{Class, Details, Listing, Location, Row};
 use crate::source::Line;
 use crate::toolchain::{Run, RunError};
 
-const PTX_LINE: &str = "//## File \".nv_debug_ptx_txt\", line ";
+/// In relocatable code a number follows this name.
+const PTX_FILE: &str = "//## File \".nv_debug_ptx_txt";
 
 /// The line of the program's file, and the places in inlined functions, as a `Row` has them.
 pub(super) type Place = (Option<Line>, Arc<[Location]>);
@@ -62,8 +63,8 @@ fn parse(code: &str, live: &str, cubin: &Cubin) -> Details {
         let (mut listing, mut most_live) = (Listing::default(), BTreeMap::new());
         let mut place = (None, Arc::default());
         for text in body.lines().map(str::trim) {
-            if let Some(number) = text.strip_prefix(PTX_LINE) {
-                let number = number.split(' ').next().and_then(|it| it.parse().ok());
+            if let Some(rest) = text.strip_prefix(PTX_FILE) {
+                let number = rest.split(' ').nth(2).and_then(|it| it.parse().ok());
                 let line = number.and_then(Line::from_number);
                 place = line.map(|line| cubin.place_of(line)).unwrap_or_default();
             } else if let Some((offset, statement)) = instruction(text) {
@@ -83,6 +84,10 @@ fn parse(code: &str, live: &str, cubin: &Cubin) -> Details {
             }
         }
         drop_padding(&mut listing.rows);
+        // Code with no lines tells less than the PTX that it would replace.
+        if listing.rows.iter().all(|row| row.line.is_none()) {
+            continue;
+        }
         live_vgprs.insert(symbol.to_owned(), most_live);
         listings.insert(symbol.to_owned(), listing);
     }
@@ -167,7 +172,7 @@ mod tests {
     use super::*;
 
     const CODE: &str = "k:\n.text.k:\n\t//## File \".nv_debug_ptx_txt\", line 12\n\
-        /*0000*/ LDS R1, [R0] ;\n.L_x_0:\n\t//## File \".nv_debug_ptx_txt\", line 21\n\
+        /*0000*/ LDS R1, [R0] ;\n.L_x_0:\n\t//## File \".nv_debug_ptx_txt.7\", line 21\n\
         /*0010*/ @P0 BRA `(.L_x_0) ;\n/*0020*/ EXIT ;\n$__internal_0:\n/*0030*/ RET.REL R2 ;\n\
         .L_x_1:\n/*0040*/ BRA `(.L_x_1);\n/*0050*/ NOP;\n.L_x_2:\n";
     const LIVE: &str = "k:\n.text.k: // | | |\n/*0000*/ LDS R1, [R0] ; // |  2 | |\n\

@@ -76,8 +76,7 @@ fn a_whole_cuda_program_compiles_with_no_sdk() {
         column(kernels, "caveats"),
         json!([["estimate"], ["estimate"], ["estimate", "upper-bound"]])
     );
-    let barrier = json!({"line": 15, "instructions": 1, "live_vgprs": null});
-    assert!(list(&kernels[0]["lines"]).contains(&barrier), "{report}");
+    assert_eq!(instructions_on(&kernels[0], 15), 1, "{report}");
 }
 
 #[test]
@@ -160,8 +159,7 @@ fn opencl_lines_have_their_inlined_code_whatever_the_folder_is_called() {
     let k = kernel(&report, "k");
     assert_eq!(k["line"], 4);
     // Two loads, a multiplication and a store.
-    let call = json!({"line": 5, "instructions": 4, "live_vgprs": null});
-    assert!(list(&k["lines"]).contains(&call), "{k}");
+    assert_eq!(instructions_on(k, 5), 4, "{k}");
 }
 
 #[test]
@@ -173,4 +171,9 @@ fn a_callee_that_takes_stack_is_named() {
         message(&analyze_text("k.cu", text, SM_80), "scratch"),
         "`pick`",
     );
+}
+
+fn instructions_on(kernel: &Value, line: u32) -> &Value {
+    let found = list(&kernel["lines"]).iter().find(|it| it["line"] == line);
+    found.map_or(&Value::Null, |it| &it["instructions"])
 }

@@ -51,12 +51,11 @@ fn the_editor_shows_sass() {
     let settings = json!({ "gpu": "sm_90" });
     let mut session = Builder::new(command).settings(settings).start();
     let uri = session.open_file(&project.write("k.cu", CUDA));
-    session.hints_when(&uri, |hints| hints.values().any(|it| it.contains("occ")));
-    let isa = session.request("kernelLens/isa", place(&uri, 4, 4));
-    assert_has(isa.as_str().unwrap(), "// 6: float y = cube(x);\n    FMUL");
     session.hints_when(&uri, |hints| {
         hints.values().any(|it| it.contains("live REG"))
     });
+    let isa = session.request("kernelLens/isa", place(&uri, 4, 4));
+    assert_has(isa.as_str().unwrap(), "// 6: float y = cube(x);\n    FMUL");
     let hover = session.hover(&uri, 5, 6).unwrap();
     for part in [
         "**2 instructions**",

@@ -91,7 +91,8 @@ pub(super) fn messages(log: &str) -> Vec<Message> {
         let (head, text) = line.strip_prefix("ptxas")?.split_once(": ")?;
         let severity = match head.split_whitespace().last()? {
             "error" | "fatal" if !text.contains("aborted due to errors") => Severity::Error,
-            "warning" => Severity::Warning,
+            // With `-G`, ptxas passes over the `-lineinfo` that the user never asked for.
+            "warning" if !text.contains("--generate-line-info") => Severity::Warning,
             _ => return None,
         };
         let number = head

@@ -49,6 +49,10 @@ fn listing(kernel: Kernel, lines: &Text) -> Result<String, String> {
         kernel.name, kernel.target, kernel.compilation.compiler
     );
     text += &format!("{comment} {}\n", summary(kernel));
+    if kernel.usage.listing.is_ptx() {
+        text +=
+            &format!("{comment} This is PTX, which ptxas still optimises. SASS takes nvdisasm.\n");
+    }
     if kernel.freshness.is_stale() {
         text += &format!("{comment} STALE: this code is from an older text.\n");
     }
