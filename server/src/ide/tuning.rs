@@ -186,15 +186,21 @@ impl View {
         sweep::mark(rows.values_mut(), true);
         let rows: Vec<&Row> = rows.values().collect();
         let mut cells = sweep::cells(&rows, true);
+        // The title names the kernel, and the notes the device.
+        sweep::take_shared(&mut cells);
         let is_used = |&column: &usize| cells[1..].iter().any(|row| !row[column].is_empty());
         let used: Vec<usize> = (0..cells[0].len()).filter(is_used).collect();
         cells
             .iter_mut()
             .for_each(|row| *row = used.iter().map(|&it| row[it].clone()).collect());
         self.header = cells.remove(0);
+        let varies = |pair: &(String, String)| {
+            rows.iter()
+                .any(|row| !row.combination.values().any(|own| own == pair))
+        };
         let shown = |(row, cells): (&&Row, _)| ViewRow {
             cells,
-            label: wording::pairs(row.combination.values()),
+            label: wording::pairs(row.combination.values().filter(|pair| varies(pair))),
             time_ms: row.valid_time(),
             is_best: row.is_best,
         };
@@ -202,7 +208,7 @@ impl View {
         (self.done, self.notes, self.text) = (rows.len(), notes.to_vec(), notes.join("\n"));
         if !rows.is_empty() {
             self.notes.extend(sweep::summary(&rows));
-            self.text += &format!("\n\n{}", sweep::text(&rows, true));
+            self.text += &format!("\n\n{}", sweep::text(&rows, true, sweep::Room::Editor));
         }
         let best = rows
             .iter()

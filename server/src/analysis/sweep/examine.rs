@@ -10,7 +10,7 @@ use super::marks::mark;
 use super::plan::Plan;
 use super::row::{Figures, Row, Setback};
 use super::space::{Combination, Point};
-use super::table::text;
+use super::table::{Room, text};
 use crate::analysis::wording::{caveat_names, resource_cells, resource_header};
 use crate::analysis::{Kernel, Snapshot, Unit};
 use crate::build::driver;
@@ -191,5 +191,5 @@ pub(crate) fn run_near_define(
         .map(|(row, _)| row)
         .collect();
     mark(&mut rows, false);
-    Ok(text(&Vec::from_iter(&rows), false))
+    Ok(text(&Vec::from_iter(&rows), false, Room::Editor))
 }

@@ -38,5 +38,5 @@ pub(crate) use range::{Axis, MOST_BUILDS};
 pub(crate) use row::{Figures, Row, Setback, Timing};
 pub(crate) use search::replay;
 pub(crate) use space::{Combination, Point, Selection};
-pub(crate) use table::{cells, summary, text};
+pub(crate) use table::{Room, cells, summary, take_shared, text};
 pub(crate) use timed::{Event, Tuner, choose_devices};

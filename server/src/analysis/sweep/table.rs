@@ -9,12 +9,21 @@ const LEANEST: &str = "* leanest: no other build of that kernel and target beats
     scratch and occupancy.\nThe leanest is often not the fastest; --time finds that.";
 const NONE_LEANEST: &str = "No build is leaner than another. --time finds the fastest.";
 
+/// Where a table is shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Room {
+    Terminal,
+    /// Half of an editor's window.
+    Editor,
+}
+
 /// The table, and the lines that explain its marks.
-pub(crate) fn text(rows: &[&Row], is_timed: bool) -> String {
-    let mut table = Table::default();
-    cells(rows, is_timed)
-        .into_iter()
-        .for_each(|row| table.row(row));
+pub(crate) fn text(rows: &[&Row], is_timed: bool, room: Room) -> String {
+    let (mut cells, mut table) = (cells(rows, is_timed), Table::default());
+    let shared = (is_timed || room == Room::Editor)
+        .then(|| take_shared(&mut cells))
+        .flatten();
+    cells.into_iter().for_each(|row| table.row(row));
     let legend = match is_timed {
         true => summary(rows)
             .iter()
@@ -24,7 +33,32 @@ pub(crate) fn text(rows: &[&Row], is_timed: bool) -> String {
         false if rows.iter().any(|row| row.is_marked) => LEANEST.into(),
         false => NONE_LEANEST.into(),
     };
-    format!("{table}\n{legend}\n")
+    let legend = textwrap::fill(&legend, if room == Room::Editor { 60 } else { 100 });
+    let shared = shared
+        .map(|line| format!("{}\n", printable(&line)))
+        .unwrap_or_default();
+    format!("{shared}{table}\n{legend}\n")
+}
+
+/// Empties the columns of the kernel and the target if they never differ, and says them once. The
+/// instances of a template differ only by values that have columns of their own.
+pub(crate) fn take_shared(cells: &mut [Vec<String>]) -> Option<String> {
+    let (header, rows) = cells.split_first_mut()?;
+    let mut take = |name: &str| {
+        let column = header.iter().rposition(|own| own == name)?;
+        let mut values = rows
+            .iter()
+            .filter_map(|row| row[column].split('<').next())
+            .filter(|it| !it.is_empty());
+        let only = values
+            .next()
+            .filter(|first| values.all(|other| other == *first))?
+            .to_owned();
+        rows.iter_mut().for_each(|row| row[column].clear());
+        Some(only)
+    };
+    let parts = [take("kernel"), take("target")].into_iter().flatten();
+    parts.reduce(|kernel, target| format!("{kernel} on {target}"))
 }
 
 /// The header, and then the cells of each row.

@@ -1,7 +1,7 @@
 //! The rows of a sweep so far, in the user's cache folder, for `--resume`. Its name hashes all that
 //! the rows depend on, so a sweep of changed code finds none.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -17,8 +17,8 @@ const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Header {
     version: u32,
-    /// The file of `--out`, which a resumed sweep may therefore replace.
-    out: Option<PathBuf>,
+    /// The files that the sweep writes, which a resumed one may therefore replace.
+    files: Vec<PathBuf>,
 }
 
 pub(super) struct Journal {
@@ -29,19 +29,19 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub fn new(key: u64, out: Option<&Path>) -> Journal {
+    pub fn new<'a>(key: u64, files: impl Iterator<Item = &'a PathBuf>) -> Journal {
         let name = format!("{:016x}.jsonl", hash(&(key, env!("CARGO_PKG_VERSION"))));
         Journal {
             path: dirs::cache_dir().map(|cache| cache.join("kernel-lens/sweeps").join(name)),
             header: Header {
                 version: VERSION,
-                out: out.and_then(|out| std::path::absolute(out).ok()),
+                files: files.flat_map(std::path::absolute).collect(),
             },
             log: None,
         }
     }
 
-    /// The earlier records, and whether they went to the same `--out`. A line that was cut off
+    /// The earlier records, and whether they went to the same files. A line that was cut off
     /// costs that record.
     pub fn read(&self) -> (Vec<Record>, bool) {
         let text = self

@@ -23,10 +23,10 @@ pub(super) struct Outputs {
 }
 
 impl Outputs {
-    /// Checks the files of `--out`, `--plot` and `--save` before any is written. `resumes_out` says
-    /// that the file of `--out` is that of the sweep which is being resumed.
-    pub fn new(arguments: &Arguments, results: &Results, resumes_out: bool) -> Result<Outputs> {
-        let may_replace = MayReplace::Nothing.unless_forced(arguments.force);
+    /// Checks the files of `--out`, `--plot` and `--save` before any is written. `are_own` says
+    /// that they are those of the sweep which is being resumed.
+    pub fn new(arguments: &Arguments, results: &Results, are_own: bool) -> Result<Outputs> {
+        let may_replace = MayReplace::Nothing.unless_forced(arguments.force || are_own);
         let appends = arguments.no_header && results.format == Format::Csv && !arguments.force;
         ensure!(
             !(appends && arguments.resume && arguments.out.is_some()),
@@ -34,22 +34,14 @@ impl Outputs {
         );
         let out = arguments.out.as_deref().map(|path| match appends {
             true => OutFile::appending(path, &results.csv_header()),
-            false => OutFile::replacing(path, may_replace.unless_forced(resumes_out)),
+            false => OutFile::replacing(path, may_replace),
         });
-        let of_flag = |flag, path: &Option<PathBuf>, may_replace| {
+        let of_flag = |flag, path: &Option<PathBuf>| {
             let destination = |path| Destination::of_flag(flag, path, may_replace);
             path.as_deref().map(destination).transpose()
         };
-        let (out, plot) = (
-            out.transpose()?,
-            of_flag("--plot", &arguments.plot, may_replace)?,
-        );
-        // The sweep that is being resumed has saved itself already.
-        of_flag(
-            "--save",
-            &arguments.save,
-            may_replace.unless_forced(resumes_out),
-        )?;
+        let (out, plot) = (out.transpose()?, of_flag("--plot", &arguments.plot)?);
+        of_flag("--save", &arguments.save)?;
         let inputs = arguments
             .save
             .iter()

@@ -48,7 +48,7 @@ impl Results {
         sweep::mark(entries.map(|entry| &mut entry.row), self.is_timed);
         match self.format {
             Format::Text if self.records.is_empty() => String::new(),
-            Format::Text => sweep::text(&self.rows(), self.is_timed),
+            Format::Text => sweep::text(&self.rows(), self.is_timed, sweep::Room::Terminal),
             Format::Csv => {
                 let rows = self
                     .records

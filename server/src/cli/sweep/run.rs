@@ -43,9 +43,11 @@ pub(super) fn run(arguments: &Arguments, file: &Path, cuda_devices: Vec<String>)
     let devices = Vec::from_iter(tuner.devices());
     let journal = Journal::new(
         hash(&(plan.fingerprint(), arguments.shard, &devices)),
-        arguments.out.as_deref(),
+        [&arguments.out, &arguments.plot, &arguments.save]
+            .into_iter()
+            .flatten(),
     );
-    let (earlier, has_same_out) = if arguments.resume {
+    let (earlier, has_same_files) = if arguments.resume {
         journal.read()
     } else {
         Default::default()
@@ -77,7 +79,7 @@ pub(super) fn run(arguments: &Arguments, file: &Path, cuda_devices: Vec<String>)
             count => format!("resuming after {}", counted(count, "combination")),
         });
     }
-    let outputs = Outputs::new(arguments, &results, has_same_out)?;
+    let outputs = Outputs::new(arguments, &results, has_same_files)?;
     log_count(&selection, arguments.shard, plan.tries());
     devices.iter().for_each(output::log);
     plan.warnings().for_each(output::log);
