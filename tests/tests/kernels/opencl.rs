@@ -299,3 +299,19 @@ fn files_as_people_save_them_give_the_same_report() {
         assert_eq!(analyze_text("k.cl", bytes, &[]), expected);
     }
 }
+
+#[test]
+fn a_name_that_only_macros_make_is_still_linked() {
+    let kernel_with = |call: &str| {
+        let text = format!(
+            "#define JOIN(a, b) a##b\n\
+             __kernel void k(__global float *x) {{ x[0] = {call}(x[1]); }}\n"
+        );
+        analyze_text("k.cl", text, GFX90A)["kernels"][0].clone()
+    };
+    let (pasted, plain) = (kernel_with("JOIN(tg, amma)"), kernel_with("tgamma"));
+    assert!(plain["vgprs"].is_u64(), "{plain}");
+    for figure in ["vgprs", "sgprs", "code_bytes"] {
+        assert_eq!(pasted[figure], plain[figure], "{figure}");
+    }
+}

@@ -137,7 +137,7 @@ impl Amdgcn {
             "--target=amdgcn-amd-amdhsa",
             &format!("-mcpu={}", self.target),
         ]));
-        opencl::compile(clang, settings, source, &code, self.library_folder())
+        opencl::compile(clang, program, source, &code, self.library_folder())
     }
 
     fn hip_arguments(&self, wave_size: u32, run: &Run) -> Result<Vec<OsString>, RunError> {

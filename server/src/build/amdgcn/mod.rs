@@ -10,6 +10,7 @@ mod opencl;
 mod remarks;
 #[cfg(test)]
 pub(super) mod tests;
+mod trimming;
 
 pub(crate) use assembly::compiler as compiler_of_assembly;
 pub(super) use backend::{Amdgcn, OPENCL_WORK_ITEMS};
