@@ -1,7 +1,7 @@
 //! The file through which a header or a fragment is compiled.
 
 use std::cmp::Reverse;
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -34,9 +34,7 @@ pub(super) fn find(document: &Path, language: Language, project: &Project) -> Op
         (_, Some(of_path)) => matches!(of_path, Language::Cuda | Language::Hip),
     };
     let candidates = project.files(|path| is_root(path) || is_header(path));
-    let summaries: Vec<(&Path, Arc<Summary>)> = (candidates.into_iter().take(MOST_FILES))
-        .filter_map(|path| Some((path, summary(path)?)))
-        .collect();
+    let summaries = summaries(&candidates[..candidates.len().min(MOST_FILES)], is_root);
     let mut seen = HashSet::new();
     let mut waiting = VecDeque::from([normal_path(document)]);
     let mut roots = Vec::new();
@@ -84,6 +82,37 @@ fn greatest_user<'a>(header: &Path, roots: impl Iterator<Item = &'a Path>) -> Op
         (Reverse(used.len()), includes.len())
     };
     roots.take(MOST_USERS).min_by_key(uses).map(Path::to_owned)
+}
+
+/// The summaries of the roots, and of the headers that those may lead to, in the given order. A
+/// project's other headers are not even read.
+fn summaries<'a>(
+    files: &[&'a Path],
+    is_root: impl Fn(&Path) -> bool,
+) -> Vec<(&'a Path, Arc<Summary>)> {
+    let (mut waiting, headers): (Vec<usize>, _) =
+        (0..files.len()).partition(|&index| is_root(files[index]));
+    let mut unread: HashMap<_, Vec<usize>> = HashMap::new();
+    for index in headers {
+        let name = files[index].file_name().unwrap_or_default();
+        unread.entry(name).or_default().push(index);
+    }
+    let mut read = BTreeMap::new();
+    while let Some(index) = waiting.pop() {
+        if let Some(summary) = summary(files[index]) {
+            let names = summary
+                .included_names
+                .iter()
+                .filter_map(|(_, name)| name.file_name());
+            waiting.extend(
+                names
+                    .filter_map(|name| unread.get_mut(name).map(std::mem::take))
+                    .flatten(),
+            );
+            read.insert(index, (files[index], summary));
+        }
+    }
+    read.into_values().collect()
 }
 
 /// The include folders are not known, so a name leads to any file whose path ends with it, unless

@@ -30,10 +30,11 @@ pub(crate) enum Kind {
 }
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    // With all of Unicode's letters, the pattern would take milliseconds to compile.
     let include =
-        r"^[ \t]*(?:[\w.]+:[ \t]*)?[#%.]?[ \t]*(?<include>(?i:include(?:_next)?|incbin)\b)";
+        r"(?-u:^[ \t]*(?:[\w.]+:[ \t]*)?[#%.]?[ \t]*(?<include>(?i:include(?:_next)?|incbin)\b))";
     let test = r"__has_include(?:_next)?[ \t]*\(";
-    let define = r"^[ \t]*[#%][ \t]*(?<define>[ix]?define[ \t]+\w+)";
+    let define = r"^[ \t]*[#%][ \t]*(?<define>[ix]?define[ \t]+(?-u:\w)+)";
     let operand = r#"(?<operand>"[^"\n]+"|'[^'\n]+'|<[^>\n]+>|[^\s;"'<]+)"#;
     Regex::new(&format!(
         r"(?m)(?:{include}|{test}|{define})[ \t]*{operand}"
