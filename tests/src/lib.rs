@@ -101,7 +101,8 @@ impl Project {
     }
 
     /// A program that runs in the project. A kernel-lens that it starts sees the installed
-    /// toolchain and PoCL, but not this machine's CPU, GPUs or SDKs, nor its user's settings.
+    /// toolchain and PoCL, but not this machine's CPU, GPUs or SDKs, nor its user's settings. It
+    /// keeps no builds on disk.
     pub fn command_for(&self, program: impl AsRef<OsStr>) -> Command {
         let kept = (KEPT_VARIABLES.iter()).filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut command = Command::new(program);
@@ -109,6 +110,7 @@ impl Project {
             .current_dir(self.folder.path())
             .env_clear()
             .envs(kept)
+            .env("KERNEL_LENS_CACHE_MIB", "0")
             .env("KERNEL_LENS_IGNORE_MACHINE", "1")
             .env("OCL_ICD_VENDORS", fixture("opencl-vendors"))
             .env("XDG_CONFIG_HOME", self.path(".config"));

@@ -1,5 +1,6 @@
 // Builds the .vsix for this platform, with the server inside: `npm run package [-- OUTPUT]`.
-// KERNEL_LENS_BINARY names a server to pack in place of a fresh release build.
+// KERNEL_LENS_BINARY names a server to pack in place of a fresh release build, and
+// KERNEL_LENS_PLATFORM the platform that it is for, such as `darwin-arm64`.
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -34,13 +35,16 @@ await build({
   loader: { ".css": "text" },
 });
 fs.copyFileSync(server, path.join(dist, "kernel-lens"));
-for (const name of fs.readdirSync(root).filter((name) => /^(LICENSE|NOTICE)/.test(name))) {
-  fs.copyFileSync(path.join(root, name), path.join(dist, name));
+// A release has the licences of its crates beside the binary.
+for (const folder of [root, path.dirname(server)]) {
+  for (const name of fs.readdirSync(folder).filter((name) => /^(LICENSE|NOTICE)/.test(name))) {
+    fs.copyFileSync(path.join(folder, name), path.join(dist, name));
+  }
 }
 await createVSIX({
   cwd: extension,
   packagePath: path.resolve(process.argv[2] ?? path.join(extension, "kernel-lens.vsix")),
-  target: `${process.platform}-${process.arch}`,
+  target: process.env.KERNEL_LENS_PLATFORM ?? `${process.platform}-${process.arch}`,
   dependencies: false,
   allowMissingRepository: true,
   skipLicense: true,

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::message::Message;
 use super::program::Program;
 use super::sass::Cubin;
@@ -11,7 +13,7 @@ use crate::gpu::{CompiledKernel, Details, Executable, Listing, SpillingLoop, Ven
 use crate::toolchain::{Run, RunError};
 
 /// What a compiler gave.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Build {
     /// `None` when the program does not compile.
     pub kernels: Option<Vec<CompiledKernel>>,
@@ -26,6 +28,7 @@ pub(crate) struct Build {
     /// The loops in which the register allocator spills.
     pub spilling_loops: Vec<SpillingLoop>,
     /// It is kept only for a program that is to be run.
+    #[serde(skip)]
     pub executable: Option<Arc<Executable>>,
     /// It is kept where nvdisasm is there to read it. The listings are of the PTX that it is made of.
     pub cubin: Option<Cubin>,
@@ -33,7 +36,8 @@ pub(crate) struct Build {
 
 /// The compiler for one target.
 pub(crate) trait Backend: Send + Sync {
-    /// The programs and libraries that the results depend on.
+    /// The programs and libraries that the results depend on. Where none is known, as with a
+    /// driver, the results are not kept on disk.
     fn tools(&self) -> Vec<&Path>;
 
     /// A program with errors is a build too: the error is for tools that fail.

@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::backend::{Backend, Build};
 use super::message::Message;
 use super::program::Program;
@@ -25,12 +27,44 @@ const EMPTY_HEADERS: &str = "/kernel-lens-empty-headers";
 const HOST_ONLY_STATEMENT: &str = "{ void kernel_lens_host_code(); kernel_lens_host_code(); }";
 const DEVICE_WORDS: [&str; 4] = ["__global__", "__device__", "__constant__", "__shared__"];
 
-/// Also gives the program that compiled, if that is not the one given.
+/// The parts of a program that differ once the errors of its host code are gone.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Repair {
+    text: String,
+    substitutes: BTreeMap<PathBuf, String>,
+    includes: Vec<PathBuf>,
+}
+
+impl Repair {
+    fn of(repaired: &Program) -> Repair {
+        let substitutes = repaired.substitutes.iter();
+        Repair {
+            text: repaired.text.to_string(),
+            substitutes: substitutes
+                .map(|(path, text)| (path.clone(), text.to_string()))
+                .collect(),
+            includes: repaired.settings().includes.clone(),
+        }
+    }
+
+    pub fn apply(&self, program: &mut Program) {
+        let substitutes = self.substitutes.iter();
+        program.text = Text::new(&self.text);
+        program.substitutes = substitutes
+            .map(|(path, text)| (path.clone(), Text::new(text)))
+            .collect();
+        Arc::make_mut(&mut program.recipe.settings)
+            .includes
+            .clone_from(&self.includes);
+    }
+}
+
+/// Also gives the repair that made the program compile, if it needed one.
 pub(crate) fn compile_kernels(
     backend: &dyn Backend,
     program: &Program,
     run: &mut Run,
-) -> Result<(Build, Option<Program>), RunError> {
+) -> Result<(Build, Option<Repair>), RunError> {
     let first = backend.compile(program, run)?;
     if first.kernels.is_some() || !matches!(program.recipe.language, Language::Cuda | Language::Hip)
     {
@@ -67,7 +101,7 @@ pub(crate) fn compile_kernels(
         for message in build.messages.iter_mut().filter(|it| it.is_explained) {
             message.severity = Severity::Warning;
         }
-        return Ok((build, Some(repaired)));
+        return Ok((build, Some(Repair::of(&repaired))));
     }
     Ok((first, None))
 }

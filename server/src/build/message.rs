@@ -5,11 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use serde::{Deserialize, Serialize};
+
 use crate::gpu::Location;
 use crate::project::{Lack, UnknownName};
 use crate::source::{Code, Line, Position, Range, Remedy, Severity, normal_path};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Message {
     pub severity: Severity,
     pub code: Code,
@@ -24,6 +26,7 @@ pub(crate) struct Message {
     /// The text already gives the cause and the way out.
     pub is_explained: bool,
     /// The cause, where that is a build which is not known.
+    #[serde(skip)]
     pub lack: Option<Lack>,
 }
 

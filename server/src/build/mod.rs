@@ -2,7 +2,7 @@
 //!
 //! A `Request` is an `Input` on its way to one tool. Running it gives a `Built`, which knows what it
 //! depends on. A document keeps those in a `Cache`, and an `Alignment` moves an older one to the
-//! present text. Each compiler has a module, and `assembler` has the tools of assembly.
+//! present text. A `Slot` keeps one on disk for later processes. Each compiler has a module, and `assembler` has the tools of assembly.
 
 mod alignment;
 mod amdgcn;
@@ -25,6 +25,7 @@ mod refusal;
 mod request;
 mod results;
 mod sass;
+mod stored;
 #[cfg(test)]
 mod tests;
 
@@ -33,10 +34,11 @@ pub(crate) use amdgcn::comgr;
 pub(crate) use amdgcn::{Metadata, compiler_of_assembly};
 pub(crate) use backend::{Backend, Build};
 pub(crate) use choice::backend;
-pub(crate) use host_code::compile_kernels;
+pub(crate) use host_code::{Repair, compile_kernels};
 pub(crate) use includes::{Dependencies, IncludeLines, Included, Surroundings};
 pub(crate) use input::Input;
 pub(crate) use message::Message;
 pub(crate) use program::Program;
 pub(crate) use request::{Built, Failure, Outcome, Request};
 pub(crate) use results::{Cache, Shown};
+pub(crate) use stored::Slot;

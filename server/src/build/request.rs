@@ -20,7 +20,7 @@ pub(crate) struct Request {
     pub input: Arc<Input>,
     pub surroundings: Arc<Surroundings>,
     /// Results with the same key differ only by the files that their tools read.
-    key: u64,
+    pub(super) key: u64,
 }
 
 /// What a tool gave. A text with errors gives messages and no product.
@@ -125,29 +125,44 @@ impl Request {
                 .collect(),
             started,
         };
-        let has_tokens = self.input.has_tokens();
-        let defines = program.settings().defines.iter().map(String::as_str);
-        let mut texts = program.texts().map(|text| text.as_str()).chain(defines);
-        let needs_same_lines = has_tokens && texts.any(mentions_line_numbers);
-        let ignores_comments = |header: &Path| {
-            has_tokens && !needs_same_lines && !message::points_into(&outcome.messages, header)
-        };
-        let tokens = if has_tokens {
+        let ignores_comments = self.input.has_tokens() && !self.needs_same_lines(&program);
+        let ignores_comments =
+            |header: &Path| ignores_comments && !message::points_into(&outcome.messages, header);
+        let dependencies = Dependencies::record(&reading, ignores_comments, &self.surroundings);
+        Some(Built {
+            failure,
+            ..self.built(&program, outcome, dependencies)
+        })
+    }
+
+    /// The result for an outcome, which may be an earlier run's.
+    pub fn built<T>(
+        &self,
+        program: &Program,
+        outcome: Outcome<T>,
+        dependencies: Dependencies,
+    ) -> Built<T> {
+        let tokens = if self.input.has_tokens() {
             self.input.source().tokens.len()
         } else {
             0
         };
-        Some(Built {
-            dependencies: Dependencies::record(&reading, ignores_comments, &self.surroundings)
-                .into(),
+        Built {
+            dependencies: dependencies.into(),
             bytes: outcome.bytes + self.input.text.len() + tokens * size_of::<Token>(),
             request: self.clone(),
             product: outcome.product,
             messages: outcome.messages,
             include_lines: program.included.lines.clone(),
-            failure,
-            needs_same_lines,
-        })
+            failure: None,
+            needs_same_lines: self.needs_same_lines(program),
+        }
+    }
+
+    fn needs_same_lines(&self, program: &Program) -> bool {
+        let defines = program.settings().defines.iter().map(String::as_str);
+        let mut texts = program.texts().map(|text| text.as_str()).chain(defines);
+        self.input.has_tokens() && texts.any(mentions_line_numbers)
     }
 
     /// The tool may have found an unsaved file by a way that the scan could not follow, and so

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::clang::{self, arguments};
 use crate::gpu::{Class, Details, Listing, Location, Row};
 use crate::source::Line;
@@ -17,7 +19,7 @@ const PTX_FILE: &str = "//## File \".nv_debug_ptx_txt";
 pub(super) type Place = (Option<Line>, Arc<[Location]>);
 
 /// What a compile keeps so that its machine code can be read later, as totals do not wait for that.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Cubin {
     pub image: Vec<u8>,
     pub(super) nvdisasm: PathBuf,

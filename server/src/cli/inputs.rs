@@ -51,11 +51,11 @@ fn walk(folder: &Path, is_wanted: fn(&Path) -> bool) -> impl Iterator<Item = Res
 
 /// Standard input, or the pipe of a shell's `<(…)`.
 pub(super) fn is_stream(path: &Path) -> bool {
-    is_standard_input(path) || path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd")
+    is_standard_input(path) || crate::toolchain::names_a_descriptor(path)
 }
 
 fn is_standard_input(path: &Path) -> bool {
-    path == "-" || path == "/dev/stdin"
+    path == "-" || path == crate::toolchain::STANDARD_INPUT
 }
 
 pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {

@@ -87,7 +87,7 @@ enum Command {
 
 pub fn run() -> ExitCode {
     machine::admit();
-    files::survive_file_size_limit();
+    crate::toolchain::survive_file_size_limit();
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
         Err(help) if !help.use_stderr() => help.exit(),

@@ -34,6 +34,12 @@ pub(crate) fn user_folder() -> Option<PathBuf> {
     Some(folder.join("kernel-lens"))
 }
 
+/// Where results are kept that can be made again.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    let folder = dirs::cache_dir().filter(|folder| is_admitted() && folder.is_absolute())?;
+    Some(folder.join("kernel-lens"))
+}
+
 fn is_admitted() -> bool {
     IS_ADMITTED.load(Ordering::Relaxed)
 }

@@ -1,6 +1,8 @@
 //! AMD's GPUs, and how waves share a compute unit. The sizes are those that LLVM's AMDGPU back
 //! end works with. Unlike its release 22, this rounds as the hardware does.
 
+use serde::{Deserialize, Serialize};
+
 use super::usage::Usage;
 
 #[rustfmt::skip]
@@ -34,7 +36,7 @@ const CODE_NAMES: &[(&str, &str)] = &[
 const LARGE_REGISTER_FILES: &[&str] = &["gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"];
 
 /// What the waves of a work-group share: a compute unit, or on RDNA by default a pair of them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ComputeUnit {
     /// For each SIMD.
     pub most_waves: u32,

@@ -1,6 +1,8 @@
 //! NVIDIA's GPUs, and how blocks share a multiprocessor. The figures are those of the CUDA 13
 //! headers `cuda_occupancy.h` and `cuda/__device/arch_traits.h`.
 
+use serde::{Deserialize, Serialize};
+
 use super::usage::Usage;
 
 #[rustfmt::skip]
@@ -20,7 +22,7 @@ const REGISTERS: u32 = 64 << 10;
 /// A warp gets its registers in units of this many.
 const REGISTER_GRANULE: u32 = 256;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Multiprocessor {
     pub most_warps: u32,
     most_blocks: u32,

@@ -2,24 +2,26 @@
 
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 use super::amd::ComputeUnit;
 use super::nvidia::Multiprocessor;
 use super::usage::Usage;
 
 /// A kernel's use of a machine's resources.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Occupancy {
     pub machine: Machine,
     pub usage: Usage,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Machine {
     Amd(ComputeUnit),
     Nvidia(Multiprocessor),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Limiter {
     Vgprs,

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Occupancy;
 pub(crate) use crate::source::Doubt;
 use crate::source::{Line, Position};
 
 /// Whose words the figures take: VGPRs, LDS and waves, or registers, shared memory and warps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Vendor {
     #[default]
     Amd,
@@ -17,7 +19,7 @@ pub(crate) enum Vendor {
     Other,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct CompiledKernel {
     pub symbol: String,
     /// A place in its definition, or the invocation of the macro that defines it.
@@ -34,7 +36,7 @@ pub(crate) struct CompiledKernel {
 }
 
 /// What a kernel itself says of the size of its work-groups.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum GroupSize {
     Required(u32),
     AtMost(u32),
@@ -43,7 +45,7 @@ pub(crate) enum GroupSize {
 }
 
 /// The compiler's own figures for a kernel. What it does not tell, or what would be false, is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Resources {
     pub vgprs: Option<u32>,
     pub agprs: Option<u32>,
@@ -62,7 +64,7 @@ pub(crate) struct Resources {
     pub max_work_group_size: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Location {
     /// `None` is the program's own file.
     pub file: Option<PathBuf>,
@@ -70,12 +72,13 @@ pub(crate) struct Location {
 }
 
 /// The code of one function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Listing {
+    #[serde(with = "stored_rows")]
     pub rows: Vec<Row>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub text: Box<str>,
     /// `None` is a label.
@@ -83,10 +86,11 @@ pub(crate) struct Row {
     /// The line of the program's file, with inlined code at its call.
     pub line: Option<Line>,
     /// For inlined code: its place in each function on the way from that call, innermost first.
+    #[serde(skip)]
     pub inlined: Arc<[Location]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Class {
     Vector,
     Scalar,
@@ -95,7 +99,7 @@ pub(crate) enum Class {
     Wait,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SpillingLoop {
     pub line: Line,
     pub spills: u32,
@@ -110,7 +114,7 @@ pub(crate) struct Wanted {
 }
 
 /// Each by a function's symbol.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Details {
     /// The most VGPRs that each line wants at once: on AMD before registers are allocated, and on
     /// NVIDIA after.
@@ -121,7 +125,7 @@ pub(crate) struct Details {
 }
 
 /// A variable that lives in scratch memory.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PrivateVariable {
     pub name: String,
     pub bytes: u32,
@@ -172,4 +176,28 @@ fn without_static_prefix(symbol: &str) -> &str {
 pub(crate) fn base_name(name: &str) -> &str {
     let plain = name.split('<').next().unwrap_or(name);
     plain.rsplit("::").next().unwrap_or(plain)
+}
+
+/// Many rows share one chain of inlined calls, so each chain is stored once, and is shared again
+/// when it is read.
+mod stored_rows {
+    use indexmap::IndexSet;
+    use serde::{Deserializer, Serializer};
+
+    use super::*;
+
+    pub fn serialize<S: Serializer>(rows: &[Row], serializer: S) -> Result<S::Ok, S::Error> {
+        let mut chains = IndexSet::new();
+        let numbers = Vec::from_iter(rows.iter().map(|row| chains.insert_full(&row.inlined).0));
+        (rows, numbers, Vec::from_iter(chains)).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Row>, D::Error> {
+        type Stored = (Vec<Row>, Vec<usize>, Vec<Arc<[Location]>>);
+        let (mut rows, numbers, chains) = Stored::deserialize(deserializer)?;
+        for (row, number) in rows.iter_mut().zip(numbers) {
+            row.inlined = chains.get(number).cloned().unwrap_or_default();
+        }
+        Ok(rows)
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-#[derive(Clone, Debug)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Usage {
     pub vgprs: u32,
     pub sgprs: u32,

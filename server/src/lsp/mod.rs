@@ -25,6 +25,7 @@ use std::time::Duration;
 
 use crate::analysis::Analyzer;
 use crate::config::Layers;
+use crate::toolchain::{share_one_heap, termination};
 
 /// How long cancelled jobs get to kill their tools and remove their folders.
 const CLEAN_UP_TIME: Duration = Duration::from_secs(3);
@@ -52,16 +53,6 @@ pub(crate) fn serve(layers: Layers) -> ExitCode {
     }
 }
 
-/// glibc gives each thread a heap of its own, and each one grows to the size of an analysis as the
-/// work moves among threads.
-fn share_one_heap() {
-    // SAFETY: it sets a number, before any other thread starts.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-    }
-}
-
 /// Whether the editor asked for a shutdown before the session ended.
 fn run(
     layers: Layers,
@@ -85,21 +76,4 @@ fn run(
     // This drops every task, which cancels its job.
     runtime.shutdown_timeout(CLEAN_UP_TIME);
     Ok(workspace.is_shut_down())
-}
-
-#[cfg(unix)]
-async fn termination() -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut hang_up = signal(SignalKind::hangup())?;
-    tokio::select! {
-        _ = terminate.recv() => Ok(()),
-        _ = hang_up.recv() => Ok(()),
-        interrupted = tokio::signal::ctrl_c() => interrupted,
-    }
-}
-
-#[cfg(not(unix))]
-async fn termination() -> io::Result<()> {
-    tokio::signal::ctrl_c().await
 }

@@ -1,11 +1,11 @@
 //! This machine's GPUs, which are the default targets.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
 use crate::config::machine;
 use crate::gpu::nvidia;
-use crate::toolchain::{Cancel, Run, RunError, on_path};
+use crate::toolchain::{Cancel, Run, RunError, amd_gpu_nodes, on_path};
 
 static NVIDIA_GPU: OnceLock<Option<String>> = OnceLock::new();
 
@@ -52,10 +52,7 @@ fn amd_gpu() -> Option<String> {
     if !machine::gives_defaults() {
         return None;
     }
-    let nodes = Path::new("/sys/class/kfd/kfd/topology/nodes").read_dir();
-    let properties =
-        |node: std::fs::DirEntry| std::fs::read_to_string(node.path().join("properties"));
-    let gpus = nodes.ok()?.flatten().flat_map(properties);
+    let gpus = amd_gpu_nodes().into_iter();
     gpus.filter_map(|properties| gpu_of_node(&properties))
         .max()
         .map(|(_, name)| name)

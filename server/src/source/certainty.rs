@@ -1,10 +1,12 @@
 //! How far a figure can be trusted, and why not further. The sentences are in `analysis::wording`.
 
+use serde::{Deserialize, Serialize};
+
 use super::line::Line;
 
 /// A reason that the figures of a kernel, a loop or a line are less than exact, or are withheld.
 /// Reports list doubts in the order of this declaration.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Doubt {
     /// The model lacks this many of the instructions, so their work is left out.
     UnknownInstructions(u32),
@@ -15,16 +17,21 @@ pub(crate) enum Doubt {
     /// The compiler split a source loop into several, and the figures are for one of those.
     SplitLoop,
     /// The code has branches inside, and the figures are for one way through them.
+    #[serde(skip)]
     Branches(AssumedPath),
     /// The core has no model of its own, and uses that of `lender`.
+    #[serde(skip)]
     BorrowedModel {
+        #[serde(skip)]
         core: &'static str,
+        #[serde(skip)]
         lender: &'static str,
         /// It was compared with this core's hardware, so that its figures are no estimates.
         is_checked: bool,
     },
     /// This machine's CPU is not known, and the model of this core stands in.
-    StandIn(&'static str),
+    #[serde(skip)]
+    StandIn(#[serde(skip)] &'static str),
     /// The core's model is known to be this many percent off.
     InaccurateModel(u8),
     /// The model only guesses at the timing of some instructions.

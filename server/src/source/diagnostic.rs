@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Range;
 
@@ -19,12 +19,13 @@ pub(crate) struct Diagnostic {
 }
 
 /// A way out that an editor can offer as a button.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Remedy {
     /// `doctor --install` gets what is missing.
     Install,
     /// The setting for the tool of this name, such as `clang` for `tools.clang`, is wrong.
-    ToolSetting(&'static str),
+    #[serde(skip)]
+    ToolSetting(#[serde(skip)] &'static str),
 }
 
 /// Another place that bears on a diagnostic.
@@ -36,7 +37,7 @@ pub(crate) struct Note {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
     Error,
@@ -44,7 +45,7 @@ pub(crate) enum Severity {
     Info,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Code {
     Spill,
     Scratch,

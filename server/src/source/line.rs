@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A line has an *index*, which counts from 0 as LSP does, and a *number*, which counts from 1 as
 /// people and compilers do. It is displayed and serialised as its number.
@@ -84,5 +84,11 @@ impl fmt::Debug for Line {
 impl Serialize for Line {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_u32(self.number())
+    }
+}
+
+impl<'de> Deserialize<'de> for Line {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Line, D::Error> {
+        std::num::NonZeroU32::deserialize(deserializer).map(|number| Line(number.get() - 1))
     }
 }

@@ -1,15 +1,21 @@
 //! Positions and edits. Columns count UTF-8 bytes from 0, and the front ends convert them.
 
+use serde::{Deserialize, Serialize};
+
 use super::line::Line;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub(crate) struct Position {
     pub line: Line,
     pub column: u32,
 }
 
 /// The end is exclusive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub(crate) struct Range {
     pub start: Position,
     pub end: Position,

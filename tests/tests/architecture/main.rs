@@ -104,3 +104,26 @@ fn no_files_import_each_other_in_a_circle() {
         described.join("\n")
     );
 }
+
+#[test]
+fn only_toolchain_knows_the_operating_system() {
+    let pattern = r#"\b(os::(unix|fd|linux|macos)|libc::|rustix::|seccompiler::|signal::unix|target_os)|\((not\()?unix\)|"/(dev|proc|sys)/"#;
+    let particular = Regex::new(pattern).expect("a valid pattern");
+    let mut wrong = Vec::new();
+    for path in rust_files(server_sources()) {
+        let file = path.strip_prefix(server_sources()).expect("a source");
+        let text = std::fs::read_to_string(&path).expect("a source file");
+        let product = text
+            .split("#[cfg(test)]\nmod tests {")
+            .next()
+            .unwrap_or_default();
+        let is_test = file
+            .iter()
+            .any(|part| part == "tests" || part == "tests.rs");
+        if top_module(file) != "toolchain" && !is_test {
+            let found = particular.find_iter(product);
+            wrong.extend(found.map(|it| format!("{}: {}", file.display(), it.as_str())));
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}

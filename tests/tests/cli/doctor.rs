@@ -101,6 +101,9 @@ fn install_asks_conda_and_then_finds_the_tools() {
         .logs("got create --yes --override-channels --channel conda-forge")
         .logs("clang=22")
         .prints("toolchain/bin/clang");
+    let ran = finish(&mut doctor(&project, "doctor --install opencl --force")).exits(0);
+    assert!(ran.stderr.starts_with("This takes up to about"));
+    assert!(ran.stderr.contains("rocm-device-libs") && !ran.stderr.contains("nvcc"));
 }
 
 #[test]
@@ -126,4 +129,7 @@ fn install_falls_back_on_apt_and_reports_its_failure() {
                libclc-19",
         )
         .logs("failed; mend what it reports");
+    finish(&mut doctor(&project, "doctor --install opencl"))
+        .logs("This takes up to about")
+        .logs("--no-install-recommends clang-19 rocm-device-libs libclc-19");
 }

@@ -15,6 +15,7 @@ mod nvidia;
 mod opencl;
 mod projects;
 mod sass;
+mod stored;
 mod unknown_builds;
 
 use std::process::Command;

@@ -28,7 +28,7 @@ fn is_confirmed(hints: &Hints) -> bool {
     kernel_hints(hints).next().is_some() && kernel_hints(hints).all(is_final)
 }
 
-fn bare_clang(bench: &Bench, file: &Path, runs: usize) -> Result<f64> {
+fn bare_clang(file: &Path, runs: usize) -> Result<f64> {
     let tools = Tools::find(None)?;
     Ok(process(&mut tools.direct_clang(file, GPU), runs)?.time)
 }
@@ -47,12 +47,40 @@ pub fn first_result(bench: &mut Bench) -> Result<()> {
     let file = crate::root().join("fixtures/kernels/gemm.cl");
     let (mut ours, mut bare) = (Vec::new(), Vec::new());
     for _ in 0..21 {
+        bench.empty_cache();
         ours.push(open(&mut bench.server(json!({ "gpu": GPU })), &file).1);
-        bare.push(bare_clang(bench, &file, 1)?);
+        bare.push(bare_clang(&file, 1)?);
     }
     let (ours, bare) = (percentile(ours, 50), percentile(bare, 50));
     let work = "a first OpenCL result over clang";
-    bench.compare(work, [ours, bare], "ms", Bar::AtMost(1.15));
+    bench.compare(work, [ours, bare], "ms", Bar::AtMost(0.7));
+    Ok(())
+}
+
+/// The first result fills the cache on disk, and the second comes from there.
+pub fn second_result(bench: &mut Bench, file: &Path) -> Result<()> {
+    let name = file.file_name().unwrap_or_default().display();
+    for way in ["analyze", "check", "opening"] {
+        let once = |bench: &Bench| {
+            if way == "opening" {
+                return Ok(open(&mut bench.server(json!({ "gpu": GPU })), file).1);
+            }
+            let mut command = bench.command();
+            command
+                .args([way, "--gpu", GPU, "--set", "budgets.max-vgprs=512"])
+                .arg(file);
+            process(&mut command, 1).map(|it| it.time)
+        };
+        let (mut first, mut second) = (Vec::new(), Vec::new());
+        for _ in 0..5 {
+            bench.empty_cache();
+            first.push(once(bench)?);
+            second.push(once(bench)?);
+        }
+        let times = [percentile(second, 50), percentile(first, 50)];
+        let work = format!("a second {way} of {name} over the first");
+        bench.compare(&work, times, "ms", Bar::AtMost(0.05));
+    }
     Ok(())
 }
 
@@ -60,7 +88,7 @@ pub fn edit_one_kernel(bench: &mut Bench, darktable: &Path) -> Result<()> {
     let file = darktable.join("basic.cl");
     let text = std::fs::read_to_string(&file)
         .with_context(|| format!("cannot read {}", file.display()))?;
-    let whole = bare_clang(bench, &file, 3)?;
+    let whole = bare_clang(&file, 3)?;
     let mut session = bench.server(json!({ "gpu": GPU }));
     let (uri, _) = open(&mut session, &file);
     // An included file's kernel has its name first, and no body here.

@@ -56,6 +56,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     if wanted("kernels") {
         kernels::first_result(&mut bench)?;
+        let sample = crate::root().join("fixtures/kernels/gemm.cl");
+        let real = arguments.darktable.iter().map(|it| it.join("basic.cl"));
+        for file in [sample].into_iter().chain(real) {
+            kernels::second_result(&mut bench, &std::path::absolute(file)?)?;
+        }
         match &arguments.darktable {
             Some(folder) => kernels::edit_one_kernel(&mut bench, &std::path::absolute(folder)?)?,
             None => println!("Not run without --darktable: an edit to one kernel"),
@@ -74,11 +79,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 impl Bench {
-    /// The binary, without the user's settings.
+    /// The binary, without the user's settings, and with no builds from earlier runs.
     fn command(&self) -> Command {
         let mut command = Command::new(&self.binary);
         command.env("XDG_CONFIG_HOME", self.folder.path());
+        command.env("XDG_CACHE_HOME", self.folder.path().join("cache"));
         command
+    }
+
+    /// Makes the next result a first one.
+    fn empty_cache(&self) {
+        let _ = std::fs::remove_dir_all(self.folder.path().join("cache"));
     }
 
     fn server(&self, settings: Value) -> Session {

@@ -12,7 +12,7 @@ use crate::source::c::hash;
 pub(super) fn whole(order: Order, urgency: Urgency) -> Job {
     let title = format!("Compiling for {}", order.target);
     Job::new(order.request.job_key(()), title, urgency, move |cancel| {
-        Some(Outcome::Kernels(order.compile(|_| (), cancel)?.into()))
+        Some(Outcome::Kernels(order.recall_or_compile(cancel)?.into()))
     })
 }
 
@@ -35,7 +35,7 @@ pub(super) fn details(built: Arc<Built<Compiled>>, wanted: Wanted, order: &Order
     let key = built.request.job_key(wanted);
     Job::new(key, title, Urgency::Background, move |cancel| {
         if let Some(compiled) = &built.product {
-            let details = compiled.inspect(&built.request, wanted, cancel)?;
+            let details = compiled.inspect(&built, wanted, cancel)?;
             compiled.details.get_or_init(|| details);
         }
         Some(Outcome::Stored)

@@ -6,13 +6,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
 use super::scan::Included;
 use super::surroundings::{Sensitivity, Surroundings};
 use crate::project::Recipe;
 use crate::source::{normal_path, real_path};
 use crate::toolchain::Stamp;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Dependencies {
     files: Vec<File>,
     search: Search,
@@ -22,6 +24,7 @@ pub(crate) struct Dependencies {
     changed_meanwhile: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 struct File {
     path: PathBuf,
     real_path: PathBuf,
@@ -30,7 +33,7 @@ struct File {
 }
 
 /// Every name in every folder. That is more than the tool tried, which only costs a needless run.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Search {
     folders: BTreeSet<PathBuf>,
     /// The name `a/b.h` is kept as `b.h` under `a`, so that each folder is listed once.

@@ -208,5 +208,5 @@ impl Scan<'_> {
 /// The null device is as good as an empty file.
 fn is_pipe_or_device(path: &Path) -> bool {
     let is_plain = |found: std::fs::Metadata| found.is_file() || found.is_dir();
-    !path.metadata().map_or(true, is_plain) && path != Path::new("/dev/null")
+    !path.metadata().map_or(true, is_plain) && path != Path::new(crate::toolchain::NULL_DEVICE)
 }

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use serde::{Deserialize, Serialize};
+
 use crate::source::c::{Source, hash};
 use crate::source::{Disk, Files, Text, real_path};
 use crate::toolchain::ByStamp;
@@ -14,7 +16,7 @@ const MOST_REMEMBERED_FILES: usize = 20_000;
 const MOST_REMEMBERED_FOLDERS: usize = 2000;
 
 /// Which changes to a file change its hash.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Sensitivity {
     AnyChange,
     /// Changes to comments and blank lines of C do not count.

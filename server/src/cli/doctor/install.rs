@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
 use crate::cli::output;
-use crate::toolchain::{OLDEST_CLANG, Tool, installed_cuda, installed_toolchain, on_path};
+use crate::toolchain::{self, OLDEST_CLANG, Tool, installed_cuda, installed_toolchain, on_path};
 
 const LLVM_RELEASE: u32 = 22;
 
@@ -47,11 +47,12 @@ impl Part {
 fn packages(part: Part) -> Vec<(String, u32)> {
     let clang = (format!("clang={LLVM_RELEASE}"), 500);
     let named = |name: &str, megabytes| (name.to_owned(), megabytes);
-    let is_linux = cfg!(target_os = "linux");
     match part {
-        Part::Opencl if is_linux => vec![clang, named("rocm-device-libs", 5)],
+        Part::Opencl if toolchain::HAS_GPU_PACKAGES => vec![clang, named("rocm-device-libs", 5)],
         Part::Opencl => vec![clang],
-        Part::Ptx if is_linux => vec![named("cuda-nvcc-tools", 250), named("cuda-nvdisasm", 5)],
+        Part::Ptx if toolchain::HAS_GPU_PACKAGES => {
+            vec![named("cuda-nvcc-tools", 250), named("cuda-nvdisasm", 5)]
+        }
         Part::Ptx => Vec::new(),
         Part::Assembly => vec![
             clang,
@@ -84,6 +85,7 @@ pub(super) fn run(parts: &[Part]) -> Result<()> {
         (Some(conda), _) => {
             let (cuda, others): (Vec<Part>, _) =
                 parts.iter().partition(|&&part| part == Part::Cuda);
+            say_size(megabytes(&others) + megabytes(&cuda));
             with_conda(&conda, &others, installed_toolchain())?;
             with_conda(&conda, &cuda, installed_cuda())
         }
@@ -91,12 +93,30 @@ pub(super) fn run(parts: &[Part]) -> Result<()> {
             "nvcc comes from conda-forge, and there is no micromamba, mamba or conda on PATH; \
              install one of them, or NVIDIA's CUDA toolkit"
         ),
-        (None, Some(apt)) => with_apt(&apt),
+        (None, Some(_)) if parts == [Part::Ptx] => bail!(
+            "ptxas comes from conda-forge, and there is no micromamba, mamba or conda on PATH; \
+             install one of them, or NVIDIA's CUDA toolkit"
+        ),
+        (None, Some(apt)) => with_apt(&apt, parts),
         (None, None) => bail!(
             "there is no micromamba, mamba, conda or apt-get on PATH; install one of them, or get \
              clang {OLDEST_CLANG} or later and rocm-device-libs from your system's packages"
         ),
     }
+}
+
+/// A package that several of the parts need counts once.
+fn megabytes(parts: &[Part]) -> u32 {
+    let packages = BTreeMap::from_iter(parts.iter().flat_map(|&part| packages(part)));
+    packages.values().sum()
+}
+
+fn say_size(megabytes: u32) {
+    output::log(format_args!(
+        "This takes up to about {:.1} GB on disk. `--install opencl`, `cuda`, `ptx` or `assembly` \
+         gets only what that language needs.",
+        f64::from(megabytes) / 1000.0
+    ));
 }
 
 fn with_conda(conda: &Path, parts: &[Part], prefix: Option<PathBuf>) -> Result<()> {
@@ -122,16 +142,13 @@ fn with_conda(conda: &Path, parts: &[Part], prefix: Option<PathBuf>) -> Result<(
         ])
         .arg(&prefix);
     command.args(packages.keys());
-    let gigabytes = f64::from(packages.values().sum::<u32>()) / 1000.0;
-    output::log(format_args!(
-        "Installing about {gigabytes:.1} GB into {}",
-        prefix.display()
-    ));
     show_and_run(&mut command)
 }
 
 /// Debian has ptxas only in `nvidia-cuda-toolkit`, which is not free, so that is left to the user.
-fn with_apt(apt: &Path) -> Result<()> {
+fn with_apt(apt: &Path, parts: &[Part]) -> Result<()> {
+    let offered = Vec::from_iter(parts.iter().copied().filter(|&part| part != Part::Ptx));
+    say_size(megabytes(&offered));
     show_and_run(as_root(apt)?.arg("update"))?;
     let is_offered = |package: &String| {
         let mut trial = Command::new(apt);
@@ -150,12 +167,13 @@ fn with_apt(apt: &Path) -> Result<()> {
         .map(|release| format!("libclc-{release}"))
         .find(is_offered);
     let others = [
-        format!("llvm-{release}"),
-        "rocm-device-libs".into(),
-        "nasm".into(),
-    ]
-    .into_iter()
-    .filter(is_offered);
+        (Part::Assembly, Some(format!("llvm-{release}"))),
+        (Part::Opencl, Some("rocm-device-libs".into())),
+        (Part::Assembly, Some("nasm".into())),
+        (Part::Opencl, libclc),
+    ];
+    let others = others.into_iter().filter(|(part, _)| parts.contains(part));
+    let others = others.filter_map(|(_, package)| package).filter(is_offered);
     let mut command = as_root(apt)?;
     command.args([
         "install",
@@ -163,12 +181,11 @@ fn with_apt(apt: &Path) -> Result<()> {
         "--no-install-recommends",
         &format!("clang-{release}"),
     ]);
-    show_and_run(command.args(others).args(libclc))
+    show_and_run(command.args(others))
 }
 
 fn as_root(program: &Path) -> Result<Command> {
-    // SAFETY: the call takes no argument, and cannot fail.
-    if unsafe { libc::geteuid() } == 0 {
+    if toolchain::is_root() {
         return Ok(Command::new(program));
     }
     let sudo = on_path("sudo")

@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::lock::Lock;
-use super::replace::replace;
-use super::sink::Sink;
 use crate::analysis::Language;
+use crate::toolchain::files::{Lock, Sink, replace};
 
 /// What a destination may hold already. An empty file has nothing to lose, and is always taken.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Record;
 use crate::cli::files::Log;
+use crate::config::machine;
 use crate::source::c::hash;
 
 const VERSION: u32 = 1;
@@ -32,7 +33,7 @@ impl Journal {
     pub fn new<'a>(key: u64, files: impl Iterator<Item = &'a PathBuf>) -> Journal {
         let name = format!("{:016x}.jsonl", hash(&(key, env!("CARGO_PKG_VERSION"))));
         Journal {
-            path: dirs::cache_dir().map(|cache| cache.join("kernel-lens/sweeps").join(name)),
+            path: machine::cache_folder().map(|cache| cache.join("sweeps").join(name)),
             header: Header {
                 version: VERSION,
                 files: files.flat_map(std::path::absolute).collect(),

@@ -2,7 +2,6 @@
 //! targets.
 
 mod arguments;
-mod interrupt;
 mod journal;
 mod merge;
 mod out_file;

@@ -6,7 +6,6 @@ use std::path::Path;
 use anyhow::{Context, Error, Result, anyhow, ensure};
 
 use super::arguments::{Arguments, Format};
-use super::interrupt::cancel_on_signal;
 use super::journal::Journal;
 use super::outputs::Outputs;
 use super::record::Record;
@@ -38,7 +37,7 @@ pub(super) fn run(arguments: &Arguments, file: &Path, cuda_devices: Vec<String>)
     let setup = &Setup::new(arguments, file, cuda_devices, &Cancel::default())?;
     let plan = &setup.plan;
     let selection = plan.select(arguments.shard).map_err(Error::msg)?;
-    let cancel = &cancel_on_signal().context("cannot listen for interrupts")?;
+    let cancel = &crate::toolchain::cancel_on_signal().context("cannot listen for interrupts")?;
     let mut tuner = Tuner::open(plan, &selection, &setup.devices, cancel).map_err(Error::msg)?;
     let devices = Vec::from_iter(tuner.devices());
     let journal = Journal::new(

@@ -1,7 +1,7 @@
 //! The bytes that a buffer starts with.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::io::{Read, Seek, SeekFrom};
 
 use super::launch::{Buffer, Fill};
 use super::outcome::Fault;
@@ -26,7 +26,10 @@ pub(super) fn contents(buffer: &Buffer) -> Result<Vec<u8>, Fault> {
         Fill::File { ref path, offset } => {
             bytes.resize(length, 0);
             File::open(path)
-                .and_then(|file| file.read_exact_at(&mut bytes, offset))
+                .and_then(|mut file| {
+                    file.seek(SeekFrom::Start(offset))?;
+                    file.read_exact(&mut bytes)
+                })
                 .map_err(|error| Fault::Driver(format!("{}: {error}", path.display())))?;
         }
     }

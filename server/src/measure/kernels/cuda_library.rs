@@ -6,11 +6,10 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use super::outcome::Fault;
+use crate::toolchain::CUDA_DRIVER_LIBRARY;
 
 pub(super) type Handle = *mut c_void;
 pub(super) type DevicePointer = u64;
-
-const LIBRARY: &str = "libcuda.so.1";
 
 macro_rules! declare_functions {
     ($($method:ident = $symbol:literal ($($name:ident: $type:ty),*);)*) => {
@@ -65,9 +64,9 @@ impl Cuda {
     /// Only a child process may call this. The library stays loaded until that process ends.
     pub fn load() -> Result<&'static Cuda, Fault> {
         // SAFETY: the library is the system's own driver, whose initialisers are safe to run.
-        let library = unsafe { Library::new(LIBRARY) }.map_err(|_| {
+        let library = unsafe { Library::new(CUDA_DRIVER_LIBRARY) }.map_err(|_| {
             Fault::Driver(format!(
-                "there is no {LIBRARY}; running CUDA takes NVIDIA's driver"
+                "there is no {CUDA_DRIVER_LIBRARY}; running CUDA takes NVIDIA's driver"
             ))
         })?;
         let cuda = Box::leak(Box::new(Cuda(library)));

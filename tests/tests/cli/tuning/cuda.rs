@@ -39,12 +39,30 @@ fn a_cubin_is_launched_through_the_driver() {
     let arguments = "k.cu --kernel saxpy<float,0> --time -D BLOCK=32,256,2048 --block BLOCK --global n \
         --arg n=100 --arg a=2 --arg x=ones(n) --arg y=ones(n) --arg table=iota(4) --expect y=fill(n,5) \
         --shared 40000 --flops 2e6 --format json";
-    let ran = finish(sweep_command(&project, arguments).env("LD_LIBRARY_PATH", project.path("")));
-    let runs = runs(&ran.exits(0).logs("cuda:0 is Stand-in"));
-    assert_eq!(of_kernels(&runs, "correct"), json!([true, true, null]));
-    assert_eq!(of_kernels(&runs, "time_ms"), json!([4.0, 1.0, null]));
-    assert_eq!(of_kernels(&runs, "gflops"), json!([0.5, 2.0, null]));
-    assert_eq!(of_kernels(&runs, "best"), json!([false, true, null]));
-    // Three blocks of 42,048 bytes fit in an sm_80's shared memory.
-    assert_eq!(of_kernels(&runs, "occupancy"), json!([3, 24, null]));
+    let mut with_nvcc_alone = sweep_command(&project, arguments);
+    with_nvcc_alone
+        .env(
+            "KERNEL_LENS_CUDA_PATH",
+            kernel_lens_tests::toolchain("../cuda"),
+        )
+        .env("KERNEL_LENS_CLANG", script(&project, "clang", "exit 1"));
+    for (mut command, compiler) in [
+        (sweep_command(&project, arguments), "clang"),
+        (with_nvcc_alone, "nvcc"),
+    ] {
+        let ran = finish(command.env("LD_LIBRARY_PATH", project.path("")));
+        let runs = runs(&ran.exits(0).logs("cuda:0 is Stand-in"));
+        assert_eq!(of_kernels(&runs, "correct"), json!([true, true, null]));
+        assert_eq!(of_kernels(&runs, "time_ms"), json!([4.0, 1.0, null]));
+        assert_eq!(of_kernels(&runs, "gflops"), json!([0.5, 2.0, null]));
+        assert_eq!(of_kernels(&runs, "best"), json!([false, true, null]));
+        // Three blocks of 42,048 bytes fit in an sm_80's shared memory.
+        assert_eq!(of_kernels(&runs, "occupancy"), json!([3, 24, null]));
+        assert!(
+            runs[0]["kernels"][0]["compiler"]
+                .as_str()
+                .unwrap()
+                .starts_with(compiler)
+        );
+    }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 const MOST_LINKS: usize = 40;
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Sink {
+pub(crate) enum Sink {
     /// A regular file, or the place for a new one. The path is absolute and holds no link.
     File(PathBuf),
     Stream(Stream),
@@ -18,7 +18,7 @@ pub(super) enum Sink {
 
 /// Something that can only be added to.
 #[derive(Clone, PartialEq)]
-pub(super) enum Stream {
+pub(crate) enum Stream {
     /// One of our own descriptors, as `/dev/stdout` names one. The shell may have sent it to a
     /// regular file, which is then the shell's to truncate or append to.
     Descriptor(RawFd),

@@ -12,7 +12,7 @@ const PREFIX: &str = ".kernel-lens-";
 const NEW_FILE_MODE: u32 = 0o666;
 
 /// The path is absolute and holds no link. The file keeps its mode, its owner and its other names.
-pub(super) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     // Opening it for writing refuses a read-only file, which a rename would pass over.
     let old = match File::options().write(true).open(path) {
         Ok(old) => old,

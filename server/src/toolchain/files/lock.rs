@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 const LOCK_FILE: &str = ".kernel-lens.lock";
 
 /// Dropping it ends the turn.
-pub(super) struct Lock {
+pub(crate) struct Lock {
     _held: File,
     /// The lock file, which its holder removes.
     to_remove: Option<PathBuf>,

@@ -1,10 +1,10 @@
-//! Ending a sweep in good order when the user interrupts it.
+//! Ending long work in good order when the user interrupts it.
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::toolchain::Cancel;
+use super::cancel::Cancel;
 
-pub(super) fn cancel_on_signal() -> std::io::Result<Cancel> {
+pub(crate) fn cancel_on_signal() -> std::io::Result<Cancel> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
