@@ -9,6 +9,9 @@ const LEANEST: &str = "* leanest: no other build of that kernel and target beats
     scratch and occupancy.\nThe leanest is often not the fastest; --time finds that.";
 const NONE_LEANEST: &str = "No build is leaner than another. --time finds the fastest.";
 
+/// A quiet device gives a smaller spread than this.
+const NOISY_SPREAD: f64 = 0.05;
+
 /// Where a table is shown.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Room {
@@ -159,9 +162,10 @@ pub(crate) fn summary(rows: &[&Row]) -> Vec<String> {
             ", not checked"
         };
         let of = counted(times.len(), "timed run");
+        let doubt = noise(time, winner.timing.as_ref()?.spread, &times).unwrap_or_default();
         let (target, time) = (winner.target(), significant(time));
         Some(format!(
-            "* fastest of {of} on {target}{problem}: {choices}{time} ms{check}"
+            "* fastest of {of} on {target}{problem}: {choices}{time} ms{check}{doubt}"
         ))
     };
     let mut lines: Vec<String> = rows
@@ -175,4 +179,26 @@ pub(crate) fn summary(rows: &[&Row]) -> Vec<String> {
             .then(|| "No combination ran with a right result.".into()),
     );
     lines
+}
+
+/// A warning, if the winner's times scatter so widely that they reach a rival's. `times` has the
+/// winner's own too.
+fn noise(time: f64, spread: f64, times: &[f64]) -> Option<String> {
+    let within_reach = times
+        .iter()
+        .filter(|&&other| other <= time * (1.0 + spread));
+    (spread > NOISY_SPREAD && within_reach.count() > 1).then(|| {
+        format!(
+            "; its times spread by {:.0}%, so another may be as fast",
+            100.0 * spread
+        )
+    })
+}
+
+#[test]
+fn a_winner_is_doubted_only_where_noise_could_have_made_it() {
+    let said = "; its times spread by 30%, so another may be as fast";
+    assert_eq!(noise(1.0, 0.3, &[1.0, 1.2]).as_deref(), Some(said));
+    assert_eq!(noise(1.0, 0.3, &[1.0, 1.4]), None);
+    assert_eq!(noise(1.0, 0.01, &[1.0, 1.001]), None);
 }

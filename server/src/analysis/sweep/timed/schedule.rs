@@ -7,7 +7,7 @@ use super::entrant::Entrant;
 use crate::analysis::sweep::launch::Mistake;
 use crate::analysis::sweep::search::{MOST_AHEAD, Search};
 use crate::analysis::sweep::space::{Combination, Point, Selection};
-use crate::measure::kernels::Refusal;
+use crate::measure::kernels::{Address, Refusal};
 use crate::toolchain::Cancel;
 
 /// As much as the main thread has, so that a file behaves the same on either.
@@ -77,6 +77,10 @@ impl Schedule<'_> {
         let mut references = vec![defaults.clone(), self.first.clone()];
         references.extend(resumed);
 
+        // On a CPU, compilers would slow the kernel. So does an OpenCL driver that builds for a GPU,
+        // as it opens that GPU meanwhile.
+        let takes_turns = device.is_cpu || matches!(device.address, Address::OpenCl { .. });
+
         std::thread::scope(|scope| {
             let start_build = |combination: Combination| {
                 let is_needed = plan.refusal(&combination, &device).is_none();
@@ -91,8 +95,7 @@ impl Schedule<'_> {
             }
             let mut ahead = VecDeque::new();
             while !self.cancel.is_cancelled() {
-                // On a CPU, compilers would slow the kernel, so builds and trials take turns.
-                let may_build = !device.is_cpu || ahead.is_empty();
+                let may_build = !takes_turns || ahead.is_empty();
                 while may_build && left > 0 && ahead.len() < most_ahead {
                     let next = search
                         .as_mut()
@@ -108,7 +111,7 @@ impl Schedule<'_> {
                 for combination in references.drain(..) {
                     contest.try_as_reference(&combination)?;
                 }
-                for (thread, _) in ahead.iter_mut().filter(|_| device.is_cpu) {
+                for (thread, _) in ahead.iter_mut().filter(|_| takes_turns) {
                     let _ = thread.take().map(|thread| thread.join());
                 }
                 let Some((_, point)) = ahead.pop_front() else {
