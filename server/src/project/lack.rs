@@ -16,6 +16,7 @@ use crate::source::c::Source;
 /// Only this many of the nearest files are read.
 const MOST_FILES: usize = 1500;
 const MOST_FOLDERS: usize = 3;
+const MOST_DEFINITIONS: usize = 32;
 
 /// Facts that the build gives and the settings do not. Paths start at the document's folder.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,27 +78,67 @@ impl Lack {
         if let Some(lack) = preludes_for(unknown, recipe, &project, &hosts) {
             return Some(lack);
         }
-        let is_macro = |it: &&UnknownName| {
-            let is_passed = recipe.language == Language::OpenCl && hosts.mention(it.name);
-            it.is_type || !it.name.contains(char::is_lowercase) || is_passed
-        };
-        let with_value = |it: &UnknownName| (it.name.to_owned(), likely_value(it, &hosts));
-        let macros = Vec::from_iter(unknown.iter().filter(is_macro).map(with_value));
+        let macros = macros_for(unknown, source, &hosts, recipe.language);
         (!macros.is_empty()).then_some(Lack::Macros(macros))
     }
 }
 
-/// The file itself, or one in front of it, may define a name under a condition that is false.
+/// The names that look like macros of the build, each with a value to start from.
+fn macros_for(
+    unknown: &[UnknownName],
+    source: &Source,
+    hosts: &Hosts,
+    language: Language,
+) -> Vec<(String, String)> {
+    let is_ever = |name: &str, holds: &dyn Fn(usize) -> bool| {
+        let mut code = (1..source.tokens.len()).filter(|&at| !source.tokens[at].in_directive);
+        code.any(|at| source.word(at) == name && holds(at))
+    };
+    let is_type =
+        |it: &UnknownName| it.is_type || is_ever(it.name, &|at| source.is_identifier(at + 1));
+    // Variables of an unknown type are unknown too, so doubtful names wait until the types are known.
+    let lacks_types = unknown.iter().any(is_type);
+    let is_constant = |name: &str| match name.contains(char::is_lowercase) {
+        true => !lacks_types && language == Language::OpenCl && hosts.mention(name),
+        false => !lacks_types || name.len() > 1,
+    };
+    let mut macros = Vec::new();
+    for it in unknown {
+        let value = match hosts.value_of(it.name) {
+            _ if is_type(it) && it.name.ends_with("_t") => "long".into(),
+            _ if is_type(it) => "float".into(),
+            _ if !is_constant(it.name) => continue,
+            Some(value) => value.into(),
+            // The labels of a switch must differ.
+            None if is_ever(it.name, &|at| source.word(at - 1) == "case") => {
+                macros.len().to_string()
+            }
+            None => "1".into(),
+        };
+        macros.push((it.name.to_owned(), value));
+    }
+    macros
+}
+
+/// The file itself, or one in front of it, may define a name under a condition that is false. The
+/// definition that needs the fewest macros is taken.
 fn switches_for(unknown: &[UnknownName], source: &Source, recipe: &Recipe) -> Option<Lack> {
     let in_front = Vec::from_iter(recipe.files_in_front().filter_map(outline::source_of));
     [source].into_iter().chain(&in_front).find_map(|source| {
         let is_unknown = |at: &usize| unknown.iter().any(|it| it.name == source.word(*at));
-        let mut definitions = outline::definitions(source).filter(is_unknown);
-        definitions.find_map(|at| {
-            let (_, macros) = switches::around(source, at, &recipe.settings.defines)?;
-            let name = Some(source.word(at).to_owned());
-            Some(Lack::Switches { name, macros })
-        })
+        let with_switches = |at| {
+            Some((
+                at,
+                switches::around(source, at, &recipe.settings.defines)?.1,
+            ))
+        };
+        let definitions = outline::definitions(source)
+            .filter(is_unknown)
+            .take(MOST_DEFINITIONS);
+        let (at, macros) =
+            (definitions.filter_map(with_switches)).min_by_key(|(_, macros)| macros.len())?;
+        let name = Some(source.word(at).to_owned());
+        Some(Lack::Switches { name, macros })
     })
 }
 
@@ -173,14 +214,4 @@ fn in_order(paths: Vec<PathBuf>) -> Vec<PathBuf> {
         ordered.push(waiting.remove(first.unwrap_or(0)).1);
     }
     ordered
-}
-
-/// The number that the host code gives the name, else a common type, else 1.
-fn likely_value(unknown: &UnknownName, hosts: &Hosts) -> String {
-    match unknown.is_type {
-        true if unknown.name.ends_with("_t") => "long",
-        true => "float",
-        false => hosts.value_of(unknown.name).unwrap_or("1"),
-    }
-    .into()
 }

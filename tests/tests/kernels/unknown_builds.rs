@@ -140,3 +140,12 @@ fn code_that_needs_a_newer_cpp_says_which() {
     );
     assert_eq!(kernel(&report, "k")["scratch_bytes"], 0);
 }
+
+#[test]
+fn variables_of_an_unknown_type_are_not_taken_for_macros() {
+    let text = "kernel void k(global int *p) {\n  T R = 1;\n\
+        switch (*p) { case FIRST: *p = R; case SECOND: *p += 2; }\n}\n";
+    let report = analyze_text("k.cl", text, &[]);
+    let fix = "`kernel-lens: -DT=float -DFIRST=1 -DSECOND=2`";
+    assert_has(message(&report, "compiler"), fix);
+}
