@@ -20,7 +20,7 @@ pub(crate) struct Adapter {
     /// Says the same of machine code. Prefixes are written as bytes to pad an instruction.
     pub is_only_prefix_bytes: fn(&[u8]) -> bool,
     /// Gives the text and the length of the first instruction in some bytes, which lie at an address.
-    pub disassemble: fn(&[u8], u64, Option<NameOf>) -> Option<(String, usize)>,
+    pub disassemble: Disassemble,
     /// Gives the address from which a linker's stub at an address loads the target of its jump.
     pub slot_of_stub: fn(&[u8], u64) -> Option<u64>,
     /// The lengths that a call to a named function can have.
@@ -79,3 +79,5 @@ pub(crate) enum RegisterDuty {
     CalleeSaved,
     Argument,
 }
+
+type Disassemble = fn(&[u8], u64, Option<NameOf>) -> Option<(String, usize)>;

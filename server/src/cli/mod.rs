@@ -53,7 +53,7 @@ enum Command {
     /// Fail on broken budgets, and on regressions from a baseline
     Check(check::Arguments),
     /// Compile or time every combination of macro values, build options and GPUs
-    Sweep(sweep::Arguments),
+    Sweep(Box<sweep::Arguments>),
     /// Insert or remove markers around an assembly loop
     Mark(mark::Arguments),
     /// List the CPUs and GPUs that can be analysed for

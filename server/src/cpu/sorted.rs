@@ -40,7 +40,7 @@ mod tests {
         let layers = Vec::from_iter(crate::cpu::known().iter().filter_map(|core| core.measured));
         assert!(!layers.is_empty());
         for layer in layers {
-            let mut mnemonics = Vec::from_iter(layer.rules.lines().map(|line| first_word(line)));
+            let mut mnemonics = Vec::from_iter(layer.rules.lines().map(first_word));
             mnemonics.dedup();
             let found = mnemonics.iter().flat_map(|it| layer.of_mnemonic(it));
             let lines = (layer.head.lines().count() + 1..).take(layer.rules.lines().count());

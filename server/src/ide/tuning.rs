@@ -133,7 +133,7 @@ pub(crate) fn run(
     };
     let mut suggested = Vec::new();
     if !is_tuning {
-        plan = plan.as_it_stands()?;
+        plan = plan.untuned()?;
     } else if plan.first_combination().defines.is_empty() {
         suggested = sweep::suggested_flags(snapshot);
         if suggested.is_empty() {

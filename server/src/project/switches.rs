@@ -29,9 +29,10 @@ pub(super) fn around(
     }
     // The compiler's own macros describe the target, which no setting should belie.
     let is_switch = |name: &str| {
-        !(name.starts_with("__") || name.starts_with("cl_"))
-            && !own_macros.iter().any(|(own, _)| *own == name)
-            && !defines.iter().any(|it| it.split('=').next() == Some(name))
+        let is_compilers = name.starts_with("__") || name.starts_with("cl_");
+        let is_own = own_macros.iter().any(|(own, _)| *own == name);
+        let is_set = defines.iter().any(|it| it.split('=').next() == Some(name));
+        !(is_compilers || is_own || is_set)
     };
     let (mut line, mut switches) = (None, Vec::new());
     for condition in open {

@@ -22,6 +22,9 @@ pub(crate) struct Comparison {
     noted_releases: BTreeSet<Option<String>>,
 }
 
+/// The entries of one name and target, in the baseline and now.
+type OldAndNew<'a> = (Vec<&'a Entry>, Vec<&'a (Entry, &'a Unit)>);
+
 impl Comparison {
     /// `targets` are those that the file was analysed for. `tolerance` is the share by which a figure
     /// may get worse.
@@ -31,7 +34,7 @@ impl Comparison {
         targets: &[&String],
         tolerance: f64,
     ) -> Comparison {
-        let mut groups: BTreeMap<_, (Vec<&Entry>, Vec<&(Entry, &Unit)>)> = BTreeMap::new();
+        let mut groups: BTreeMap<_, OldAndNew> = BTreeMap::new();
         for &old in &origin.entries {
             groups
                 .entry((&old.name, &old.target))

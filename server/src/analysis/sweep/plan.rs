@@ -195,7 +195,7 @@ impl Plan {
     }
 
     /// The same launch with nothing tuned. A macro that the file has no value for keeps its first.
-    pub fn as_it_stands(self) -> Result<Plan, String> {
+    pub fn untuned(self) -> Result<Plan, String> {
         let (own, first) = (
             Declarations::read(&self.code, &[], &[]),
             self.first_combination(),

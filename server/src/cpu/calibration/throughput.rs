@@ -78,7 +78,7 @@ pub(super) fn fit(subject: &mut Subject) {
             .all(|mix| mix.cycles * CLOSE > predict(subject, subject.timing.ports.as_ref(), mix));
     let is_doubted = second.is_some_and(|it| it < predicted * close && it * close > predicted);
     if predicted > measured * close {
-        if !is_doubted && !(mixes_agree && measured < 0.5) {
+        if !(is_doubted || mixes_agree && measured < 0.5) {
             shrink(subject, measured);
         }
     } else if (predicted * slack < measured && !is_upper_bound && !is_doubted)

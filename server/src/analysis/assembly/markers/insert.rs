@@ -157,7 +157,7 @@ fn selected(
     let mut written = (selection.start()).through(lines.last_line().min(*selection.end()));
     let has_text = |&line: &Line| !lines.line(line).trim_ascii().is_empty();
     let first_line = written.find(has_text).unwrap_or(*selection.start());
-    let last_line = written.filter(has_text).last().unwrap_or(first_line);
+    let last_line = written.rfind(has_text).unwrap_or(first_line);
     Ok(Stretch {
         first: lines.trimmed_range(first_line),
         last: lines.trimmed_range(last_line),
