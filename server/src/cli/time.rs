@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::output::FileReport;
+use super::output::{self, FileReport};
 use super::{Status, analyze};
 use crate::analysis::{Loop, timing};
 use crate::toolchain::Cancel;
@@ -14,6 +14,12 @@ pub(super) fn run(arguments: &analyze::Arguments) -> Result<Status> {
 
 /// Every file has been analysed by now, so nothing else of ours runs beside the loops.
 fn time_all(files: &mut [FileReport]) {
+    for file in files.iter().filter(|it| it.gpu_loops().next().is_some()) {
+        output::log(format_args!(
+            "note: the loops of {} are for a GPU, so they are not timed; `sweep --time` runs kernels",
+            file.path
+        ));
+    }
     let reports = files.iter_mut().flat_map(|file| &mut file.reports);
     let units = reports.flat_map(|report| &mut report.units);
     let loops: Vec<_> = units.filter(|unit| unit.cycles.is_some()).collect();

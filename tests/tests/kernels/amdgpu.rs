@@ -125,6 +125,27 @@ fn a_macro_may_wrap_the_instruction_of_its_name_in_another_case() {
 }
 
 #[test]
+fn upper_case_reads_like_lower_case() {
+    let figures = |text| {
+        fields(
+            &analyze_text("dot.s", text, &[])["kernels"][0],
+            "target vgprs sgprs lines",
+        )
+    };
+    assert_eq!(figures(dot().to_ascii_uppercase()), figures(dot()));
+}
+
+#[test]
+fn the_commands_for_cpus_say_that_the_code_is_for_a_gpu() {
+    let project = Project::default();
+    project.write("dot.s", dot());
+    for (command, words) in [("mark", "holds GPU code"), ("time", "are for a GPU")] {
+        let output = project.run(&[command, "dot.s"]);
+        assert_has(&String::from_utf8_lossy(&output.stderr), words);
+    }
+}
+
+#[test]
 fn check_holds_assembly_to_budgets_and_a_baseline() {
     let project = Project::default();
     project.write("dot.s", dot());

@@ -65,6 +65,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         path.display()
     );
     let report = Analyzer::default().finish(&snapshot, &Cancel::default());
+    ensure!(
+        report.gpu_code().is_none(),
+        "markers are for the tools of CPUs, and {} holds GPU code; `analyze --lines` makes a region",
+        path.display()
+    );
     let edits = match edit(arguments, &snapshot, &report)
         .with_context(|| format!("cannot mark {}", path.display()))?
     {

@@ -32,6 +32,7 @@ pub(in crate::asm::reader) fn classify(
         operands: str::trim_ascii_start(operands),
     };
     if isa == Isa::Amdgpu
+        && (first.starts_with('.') || rest.starts_with('='))
         && let Some(directive) = of_amdgpu(first, rest)
     {
         return Some(directive);
@@ -94,7 +95,7 @@ pub(in crate::asm::reader) fn split_times(operands: &str) -> Option<(&str, &str)
 
 /// The assembler puts a GPU's metadata into a section of its own. It is YAML, and holds no code.
 fn of_amdgpu<'a>(keyword: &'a str, operands: &'a str) -> Option<Directive<'a>> {
-    let (action, name) = match keyword {
+    let (action, name) = match &*keyword.to_ascii_lowercase() {
         ".amdgpu_metadata" | ".amd_amdgpu_hsa_metadata" | ".amdgpu_pal_metadata" => {
             (Action::PushSection, ".note.amdgpu")
         }
@@ -109,7 +110,7 @@ fn of_amdgpu<'a>(keyword: &'a str, operands: &'a str) -> Option<Directive<'a>> {
         | "wavefront_sgpr_count"
         | "workgroup_group_segment_byte_size"
         | "workitem_private_segment_byte_size" => (Action::Attribute, keyword),
-        _ if keyword.starts_with(".amdhsa_") => (Action::Attribute, keyword),
+        lower if lower.starts_with(".amdhsa_") => (Action::Attribute, keyword),
         _ => return None,
     };
     let operands = operands.trim_start_matches('=').trim_ascii_start();

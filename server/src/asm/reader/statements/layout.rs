@@ -34,6 +34,7 @@ pub(in crate::asm::reader) fn lay_out(
         (Action::SourceFile, _) => builder.locations.file_directive(operands),
         (Action::SourceLine, _) => builder.locations.loc_directive(operands),
         (Action::Attribute, _) => {
+            let name = &*name.to_ascii_lowercase();
             if matches!(name, ".amdhsa_kernel" | ".amdgpu_hsa_kernel") {
                 export(builder, operands);
             }
