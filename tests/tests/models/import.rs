@@ -203,3 +203,37 @@ fn a_bad_edit_to_an_import_is_named_where_it_is_used() {
         "skylake.imported.model:3: in `latency=x`",
     );
 }
+
+#[test]
+fn broadcasts_are_counted_by_their_suffix() {
+    let xml = r#"<root><instruction asm="VADDPS" string="VADDPS (ZMM, ZMM, M32_1to16)" bcast="1">
+<operand idx="1" type="reg" w="1" width="512"/><operand idx="2" type="reg" r="1" width="512"/>
+<operand idx="3" type="mem" r="1" width="32" memory-suffix="{1to16}"/>
+<architecture name="EMR"><measurement uops="2" ports="1*p05+1*p23A">
+<latency start_op="2" target_op="1" cycles="9"/></measurement></architecture></instruction></root>"#;
+    let project = Project::default();
+    let flags = ["--cpu", "spr", "--architecture", "EMR"];
+    assert_has(&printed(import(&project, xml, &flags)), "Imported 1 form");
+    let found = intel(&project, "spr", "vaddps zmm0, zmm0, dword ptr [rax]{1to16}");
+    assert_eq!(found["bounds"]["latency"], 9.0);
+}
+
+#[test]
+fn lion_cove_s_ports_are_named_for_their_work() {
+    let xml = r#"<root><instruction asm="VPSHUFB" string="VPSHUFB (YMM, YMM, M256)">
+<operand idx="1" type="reg" w="1" width="256"/><operand idx="2" type="reg" r="1" width="256"/>
+<operand idx="3" type="mem" r="1" width="256"/>
+<architecture name="ARL-P"><measurement uops="4" ports="1*LD+3*V23"/></architecture></instruction>
+<instruction asm="BSWAP" string="BSWAP (R64)"><operand idx="1" type="reg" r="1" w="1" width="64"/>
+<architecture name="ARL-P"><measurement uops="12" ports="12*ALU"/></architecture></instruction></root>"#;
+    let project = Project::default();
+    assert_has(
+        &printed(import(&project, xml, &[])),
+        "Imported 2 forms of ARL-P",
+    );
+    let ports = |body| intel(&project, "arrowlake", body)["bounds"]["ports"].clone();
+    assert_eq!(
+        ["vpshufb ymm0, ymm1, [rax]", "bswap rax"].map(ports),
+        [1.5, 2.0]
+    );
+}
