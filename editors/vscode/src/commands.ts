@@ -1,7 +1,11 @@
 /** The commands that act on the file in the active editor. */
 
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, type LanguageClient, ResponseError } from "vscode-languageclient/node";
+import {
+  ExecuteCommandRequest,
+  type LanguageClient,
+  ResponseError,
+} from "vscode-languageclient/node";
 
 import { pick } from "./picks";
 import { type MarkerStyle, markersRequest, targetsRequest } from "./protocol";

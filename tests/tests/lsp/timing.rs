@@ -35,3 +35,16 @@ fn a_running_server_takes_up_a_new_model_file() {
     project.write(".config/kernel-lens/models/mine.model", model);
     session.hints_when(&uri, |hints| has(hints, 1, "7.0 cy/iter"));
 }
+
+#[test]
+fn a_source_loop_shows_the_timing_of_its_machine_loop() {
+    let project = Project::default();
+    let text = "void *walk(void **p, long n) {\n  while (n--) p = *p;\n  return p;\n}\n";
+    let (mut session, uri) = with_file(&project, "walk.c", text);
+    fresh_hint(&mut session, &uri, 1, "cy/");
+    let command =
+        json!({"command": "kernel-lens.timeLoop", "arguments": [{"uri": uri, "line": 1}]});
+    let mut answers = (0..20).map(|_| session.request("workspace/executeCommand", command.clone()));
+    assert!(answers.any(|it| contains(&it, "per iteration of the main loop")));
+    session.hints_when(&uri, |hints| has(hints, 1, ", measured "));
+}

@@ -74,6 +74,23 @@ fn a_loop_that_cannot_run_gets_the_reason_and_no_number() {
 }
 
 #[test]
+fn a_source_loop_is_timed_through_its_machine_loop() {
+    let project = Project::default();
+    project.write(
+        "walk.c",
+        "void *walk(void **p, long n) {\n#pragma nounroll\n  while (n--) p = *p;\n  return p;\n}\n",
+    );
+    let attempt = |_| {
+        let report =
+            printed(project.run(&["time", "walk.c", "--cpu", "skylake", "--format", "json"]));
+        serde_json::from_str::<Value>(&report).unwrap()["files"][0]["loops"][0]["measured_cycles"]
+            .as_f64()
+    };
+    let cycles = (0..ATTEMPTS).find_map(attempt).expect("a timing");
+    assert!(cycles > 2.5, "{cycles}");
+}
+
+#[test]
 fn analyze_runs_nothing() {
     let project = Project::default();
     project.write("a.s", "1: syscall\njmp 1b\n");

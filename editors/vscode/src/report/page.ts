@@ -11,7 +11,9 @@ import { timelineSection } from "./timeline";
 export function page(report: Report | undefined, revealCommand: string): string {
   const sections = [
     ...(report?.profile ? [profileSection(report.profile, revealCommand)] : []),
-    ...(report?.loop ? [loopSection(report.loop, revealCommand), ...timelineSection(report.loop)] : []),
+    ...(report?.loop
+      ? [loopSection(report.loop, revealCommand), ...timelineSection(report.loop)]
+      : []),
     ...(report?.kernels ?? []).map(kernelSection),
   ];
   const nothing = markup`<p class="quiet">No loop or kernel to report on in this file yet.</p>`;

@@ -13,13 +13,15 @@ export function timelineSection({ timeline }: LoopReport): Html[] {
   const chartStart = header.indexOf("0");
   const row = (text: string) => {
     const runs = text.slice(chartStart).match(/(.)\1*/g) ?? [];
-    const chart = runs.map((run) => markup`<span class="${CLASSES[run.charAt(0)] ?? "quiet"}">${run}</span>`);
+    const chart = runs.map(
+      (run) => markup`<span class="${CLASSES[run.charAt(0)] ?? "quiet"}">${run}</span>`,
+    );
     return markup`${text.slice(0, chartStart)}${chart}\n`;
   };
   return [
     markup`<h3>Timeline</h3>
       <p>${summary}</p>
-      <pre class="timeline">${header}\n${rest.slice(0, -1).map(row)}</pre>
+      <pre class="pipeline">${header}\n${rest.slice(0, -1).map(row)}</pre>
       <p class="quiet key">${rest.at(-1) ?? ""}</p>`,
   ];
 }

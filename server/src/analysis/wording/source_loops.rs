@@ -37,7 +37,10 @@ pub(crate) fn summary(found: Loop, source: &SourceLoop) -> String {
         Doubt::Branches(_) => Some("one path".into()),
         _ => None,
     }));
-    format!("{} ({})", parts.join(", "), found.target)
+    let measured = (found.measured_cycles().zip(found.pace()))
+        .map(|(cycles, pace)| per_element(pace.cycles * cycles / found.cost.cycles))
+        .map_or(String::new(), |it| format!(", measured {it}"));
+    format!("{} ({}){measured}", parts.join(", "), found.target)
 }
 
 /// Gives the loop's pace with its marks, such as `≥0.13`.

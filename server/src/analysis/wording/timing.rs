@@ -1,6 +1,7 @@
 //! What is said of a loop that was timed, or that could not be.
 
 use super::numbers;
+use super::source_loops::role_name;
 use crate::analysis::Loop;
 use crate::measure::loops::Refusal;
 use crate::source::Line;
@@ -13,8 +14,10 @@ pub(crate) fn timing(found: Loop) -> Option<String> {
                 true => ", with a `dec` and a `jnz` added to count them",
                 false => "",
             };
+            let role = found.source().map(|it| role_name(it.role));
+            let which = role.map_or(String::new(), |it| format!(" of the {it} loop"));
             let cycles = numbers::cycles(measured.cycles);
-            format!("Measured on this CPU: {cycles} cycles per iteration{counter}.")
+            format!("Measured on this CPU: {cycles} cycles per iteration{which}{counter}.")
         }
         Err(_) => format!("Not timed: {}.", why_not_timed(found)?),
     })

@@ -60,6 +60,7 @@ fn of_loop(
     let mut cause = vec![source_loops::extent(main, source)];
     cause.extend(source_loops::reason(source));
     parts.push(prose(&cause.join(" ")));
+    parts.extend(wording::timing(main).map(|it| prose(&it)));
     parts.extend(cures(main, source, build, snapshot));
     parts.extend(source_loops::share_of_peak(main).map(|it| escape(&it)));
     parts.extend(source_loops::doubts(main, build).iter().map(|it| prose(it)));
