@@ -52,23 +52,19 @@ fn errors(file: &str, cpu: &str) -> (f64, f64) {
     (percent(errors.iter().sum()), percent(far as f64))
 }
 
+/// The figures are those of docs/accuracy.md.
 #[test]
-fn timed_loops_are_as_close_as_targets_says() {
-    let output = Project::default().run(&["targets", "--format", "json"]);
-    let targets: Value = serde_json::from_slice(&output.stdout).expect("JSON");
-    let cores = targets["cpus"].as_array().expect("an array");
-    for (file, cpu, most_far) in [
-        ("zen3", "znver3", 20.0),
-        ("zen5", "znver5", 20.0),
-        ("emeraldrapids", "sapphirerapids", 20.0),
+fn timed_loops_are_as_close_as_the_manual_says() {
+    for (file, cpu, stated_mean, stated_far) in [
+        ("zen3", "znver3", 3.4, 10.0),
+        ("zen5", "znver5", 3.3, 12.0),
+        ("emeraldrapids", "sapphirerapids", 2.4, 9.0),
+        ("held-out-zen3", "znver3", 5.3, 19.0),
+        ("held-out-sapphirerapids", "sapphirerapids", 6.2, 20.0),
     ] {
-        let core = cores.iter().find(|it| it["name"] == cpu).expect("a core");
-        let claimed = core["mean_error_percent"].as_f64().expect("a figure");
         let (mean, far) = errors(&format!("measured/{file}.jsonl"), cpu);
-        assert!(
-            mean < claimed + 0.05 && far <= most_far,
-            "{cpu}: mean {mean}, far {far}"
-        );
+        let holds = mean < stated_mean + 0.05 && far < stated_far + 0.5;
+        assert!(holds, "{file}: mean {mean}, far {far}");
     }
 }
 
