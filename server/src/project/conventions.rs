@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::asm::Isa;
 use crate::asm::reader::Format;
 use crate::config::Dialect;
+use crate::source::{Disk, Files};
 
 /// Gives the facts that every file gets, each as it would follow `-D`.
 pub(crate) fn facts(format: Format) -> &'static [&'static str] {
@@ -41,6 +42,21 @@ pub(crate) fn guess(name: &str) -> i64 {
         _ if name.ends_with("ARCH_X86_64") => 1,
         _ => is_feature_switch(name).into(),
     }
+}
+
+/// Says whether a build file at the project's root passes `-DNAME` to some tool.
+pub(crate) fn is_defined_by_build(name: &str, root: &Path) -> bool {
+    let files = [
+        "Makefile",
+        "Makefile.am",
+        "CMakeLists.txt",
+        "meson.build",
+        "configure",
+    ];
+    let mut texts = files.iter().filter_map(|it| Disk.read(&root.join(it)).ok());
+    let is_name_end = |it: char| !it.is_ascii_alphanumeric() && it != '_';
+    texts
+        .any(|text| (text.split("-D").skip(1)).any(|it| it.split(is_name_end).next() == Some(name)))
 }
 
 pub(crate) fn is_feature_switch(name: &str) -> bool {

@@ -263,3 +263,49 @@ fn go_m4_and_other_isas_get_one_note_and_no_figures() {
         assert!(message(&file).contains(cause), "{file}");
     }
 }
+
+#[test]
+fn a_name_is_an_error_unless_the_build_defines_it() {
+    let project = checkout(&[
+        ("Makefile", "ASFLAGS += -DLANES=4\n"),
+        ("a.asm", "f: mov eax, LANES\nmov ecx, LANE\n"),
+    ]);
+    assert_eq!(
+        findings(&assembled(&project, "a.asm")),
+        ["2 error compiler"]
+    );
+}
+
+#[test]
+fn parameters_and_code_for_other_platforms_do_not_decide_the_isa() {
+    let helpers = ".macro pairs r0, r1, r8, r9\n".to_owned()
+        + &"swap \\r0, \\r1\nswap \\r8, \\r9\n".repeat(4);
+    let both = "%if ARCH_X86_64\npush rbx\n%else\npush ebx\n%endif\n.next: dec rdi\njnz .next\n";
+    let project = checkout(&[("aarch64/a.S", &(helpers + ".endm\n")), ("b.asm", both)]);
+    let file = project.analyze("aarch64/a.S", &["--cpu", "neoverse-v2"]);
+    assert_eq!(findings(&file), NONE);
+    let file = assembled(&project, "b.asm");
+    assert_eq!((shape(&file), findings(&file)), (json!([2, []]), vec![]));
+}
+
+#[test]
+fn a_fragment_without_code_takes_its_includer_s_macros_too() {
+    let for_nasm = "%include \"config.asm\"\n%macro table 1\nextern %1\n%endmacro\n\
+                    %include \"tables.asm\"\n";
+    let for_gas = ".macro table name\n.globl \\name\n.endm\n#include \"tables.S\"\n";
+    let tables = "table weights\n".repeat(12);
+    let project = checkout(&[
+        ("tables.asm", &tables),
+        ("a.asm", for_nasm),
+        ("tables.S", &tables),
+        ("a.S", for_gas),
+    ]);
+    for (name, includer) in [("tables.asm", "a.asm"), ("tables.S", "a.S")] {
+        let file = assembled(&project, name);
+        assert!(
+            findings(&file).iter().all(|it| it == "1 info config"),
+            "{file}"
+        );
+        assert!(message(&file).contains(includer), "{file}");
+    }
+}

@@ -64,7 +64,7 @@ fn parse(line: &str) -> Option<LogLine<'_>> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
         let kinds = "error|fatal error|fatal|panic|warning|note|info";
         Regex::new(&format!(
-            r"^(.+?):([0-9]+):(?:[0-9]+:)? +(?:((?i-u:{kinds})): |\.\.\. )(.*)"
+            r"^(.+?):(?:([0-9]+):(?:[0-9]+:)?)? +(?:((?i-u:{kinds})): |\.\.\. )(.*)"
         ))
         .expect("the pattern is valid")
     });
@@ -72,9 +72,16 @@ fn parse(line: &str) -> Option<LogLine<'_>> {
     let kind = captures
         .get(3)
         .map(|kind| kind.as_str().to_ascii_lowercase());
+    let file = captures.get(1)?.as_str();
+    let number = match captures.get(2) {
+        Some(number) => number.as_str().parse().ok()?,
+        // nasm names no line for an error in a file that `-P` puts in front.
+        None if file == SOURCE && kind.as_deref() == Some("error") => 1,
+        None => return None,
+    };
     Some(LogLine {
-        file: captures.get(1)?.as_str(),
-        line: Line::from_number(captures[2].parse().ok()?).unwrap_or(Line::FIRST),
+        file,
+        line: Line::from_number(number).unwrap_or(Line::FIRST),
         severity: match kind.as_deref() {
             None | Some("note" | "info") => None,
             Some("warning") => Some(Severity::Warning),
@@ -135,7 +142,7 @@ pub(super) enum Undefined<'a> {
 
 pub(super) fn undefined(message: &Message) -> Option<Undefined<'_>> {
     static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        let nasm = r"^symbol `([A-Za-z_]\w*)' not defined before use";
+        let nasm = r"^symbol `([A-Za-z_]\w*)' not defined";
         let clang = r"^function-like macro '(\w+)' is not defined";
         Regex::new(&format!("{nasm}|{clang}|(private_prefix) not defined"))
             .expect("the pattern is valid")

@@ -14,7 +14,7 @@ pub(crate) use check::is_possible as can_assemble;
 
 pub(crate) use setup::Setup;
 
-use self::invocation::{Invocation, Workplace};
+use self::invocation::Workplace;
 use self::repair::{Repaired, Repairer};
 use super::includes::Surroundings;
 use super::input::Input;
@@ -91,11 +91,8 @@ pub(crate) fn run(
                 Ok(outcome(repaired, program))
             }
             Step::Assemble { setup } => {
-                let setup = Setup {
-                    constants: Vec::new(),
-                    ..setup.clone()
-                };
-                check::run(&Invocation::new(&workplace, format, &setup)?).map(Outcome::of_messages)
+                let messages = Repairer::new(&workplace).assemble(format, setup);
+                messages.map(Outcome::of_messages)
             }
         }
     })

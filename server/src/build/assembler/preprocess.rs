@@ -66,7 +66,10 @@ pub(super) fn run(invocation: &Invocation) -> Result<Attempt, Failure> {
 
 impl Attempt {
     pub fn has_code(&self) -> bool {
-        (self.program.as_ref()).is_some_and(|it| !it.statements.is_empty())
+        self.program.as_ref().is_some_and(|program| {
+            (program.statements.iter())
+                .any(|it| asm::parse(program.text(it.text), it.syntax).is_ok())
+        })
     }
 
     /// Gives each header that was not found, and whether that stopped the tool. Our own reader

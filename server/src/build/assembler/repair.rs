@@ -13,6 +13,7 @@ use super::preprocess::{self, Attempt};
 use super::setup::Setup;
 use super::variants;
 use crate::asm::reader::{self, Format};
+use crate::build::message::Message;
 use crate::build::request::Failure;
 use crate::config::Dialect;
 use crate::project::{Includer, Project, conventions, folder_of_header};
@@ -65,6 +66,29 @@ impl<'a> Repairer<'a> {
         match best.format.has_c_preprocessor && best.setup.has_gaps() {
             true => self.with_variant(best),
             false => Ok(best),
+        }
+    }
+
+    /// Gives the assembler's messages. A name that the project's build defines is no error, so it
+    /// gets a guess.
+    pub fn assemble(&self, format: Format, setup: &Setup) -> Result<Vec<Message>, Failure> {
+        let settings = self.workplace.program.settings();
+        let mut setup = Setup {
+            constants: Vec::new(),
+            ..setup.clone()
+        };
+        let messages = check::run(&Invocation::new(self.workplace, format, &setup)?)?;
+        let count = setup.guesses.len();
+        for undefined in messages.iter().filter_map(undefined) {
+            if let Undefined::Symbol(name) = undefined
+                && conventions::is_defined_by_build(name, &self.project().root)
+            {
+                setup.add_guess(format!("{name}={}", conventions::guess(name)), settings);
+            }
+        }
+        match setup.guesses.len() > count {
+            true => check::run(&Invocation::new(self.workplace, format, &setup)?),
+            false => Ok(messages),
         }
     }
 

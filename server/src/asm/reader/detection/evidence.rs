@@ -59,8 +59,8 @@ pub(super) struct Evidence {
     pub addressed: u32,
     pub decorated: u32,
     pub unaddressed: u32,
-    /// The conditionals of the C preprocessor that are open, which may be for another platform.
-    c_depth: u32,
+    /// The conditionals of the preprocessor that are open, which may be for another platform.
+    open_conditions: u32,
     counts_readable: bool,
     /// The instructions that one of our adapters reads.
     readable: u32,
@@ -184,8 +184,8 @@ impl Evidence {
         let (keyword, _) = split_word(text);
         match &*lowered(keyword) {
             "define" => self.aliases += 1,
-            "if" | "ifdef" | "ifndef" => self.c_depth += 1,
-            "endif" => self.c_depth = self.c_depth.saturating_sub(1),
+            "if" | "ifdef" | "ifndef" => self.open_conditions += 1,
+            "endif" => self.open_conditions = self.open_conditions.saturating_sub(1),
             "include" => {}
             _ => return,
         }
@@ -223,14 +223,14 @@ impl Evidence {
         let is_demangled =
             name.contains("::") || name.split_once('(').is_some_and(|it| !is_macro(it));
         self.printed += u32::from(is_msvc || is_demangled);
-        self.mach_o += u32::from(name.starts_with("LBB") && self.c_depth == 0);
+        self.mach_o += u32::from(name.starts_with("LBB") && self.open_conditions == 0);
     }
 
     /// Says whether the statement is a directive.
     fn directive(&mut self, code: &str) -> bool {
         let (first, operands) = split_word(code.trim_start_matches('['));
         let (first, second) = (lowered(first), lowered(split_word(operands).0));
-        let is_certain = u32::from(self.c_depth == 0);
+        let is_certain = u32::from(self.open_conditions == 0);
         match (&*first, second.trim_end_matches(']')) {
             (_, "proc" | "endp" | "segment" | "ends" | "macro" | "textequ") => self.masm += 1,
             ("public" | "extrn" | "includelib" | "option" | "endm" | ".code", _) => {
@@ -246,6 +246,10 @@ impl Evidence {
             }
             (name, _) if name.starts_with('%') && name[1..].bytes().all(is_identifier_byte) => {
                 self.nasm += 1;
+                self.open_conditions += u32::from(name.starts_with("%if"));
+                self.open_conditions = self
+                    .open_conditions
+                    .saturating_sub(u32::from(name == "%endif"));
             }
             (
                 ".amdgcn_target" | ".amdgpu_hsa_kernel" | ".amdhsa_kernel" | ".amd_kernel_code_t"
@@ -281,7 +285,9 @@ impl Evidence {
         }
         let (mnemonic, operands) = split_word(text);
         let mnemonic = lowered(mnemonic);
-        let mut words = runs(operands, is_identifier_byte);
+        // The parameters of a macro may have the names of any ISA's registers, as in `\r8`.
+        let words = runs(operands, is_identifier_byte);
+        let mut words = words.filter(|&(at, _)| !operands[..at].ends_with('\\'));
         let register = words.find_map(|(at, word)| Some((at, isa_of_register(word)?)));
         if self.counts_readable && register.is_some() {
             let reads = |syntax| parse(text, syntax).is_ok();
@@ -302,7 +308,7 @@ impl Evidence {
             self.aarch64 += 1;
             let arrangement = mnemonic.split_once('.').map_or("", |(_, suffix)| suffix);
             let is_apple = starts_with_digit(arrangement) || operands.contains("@PAGE");
-            self.mach_o += u32::from(is_apple && self.c_depth == 0);
+            self.mach_o += u32::from(is_apple && self.open_conditions == 0);
         } else {
             return flow_of(text, Isa::X86).0 != Flow::Next;
         }
@@ -320,7 +326,7 @@ impl Evidence {
         let register = operands.trim_start_matches('%');
         let pushes_32_bits =
             mnemonic.starts_with("push") && register.starts_with('e') && register.len() == 3;
-        self.narrow += u32::from(pushes_32_bits && self.c_depth == 0);
+        self.narrow += u32::from(pushes_32_bits && self.open_conditions == 0);
     }
 
     fn other_isa(&mut self, name: &'static str, weight: u32) {

@@ -22,7 +22,7 @@ pub(super) fn foreign_dialect(line: &str) -> Option<Foreign> {
 pub(super) fn has_foreign_register(operands: &str) -> bool {
     let is_low = |word: &str| matches!(word.as_bytes(), [b'r', b'0'..=b'7']);
     let is_aarch64 = |word: &str| word.strip_prefix(['x', 'w']).is_some_and(is_digits);
-    has_word(operands, is_low) && !has_word(operands, is_aarch64)
+    has_word(operands, is_low) && !has_word(operands, is_aarch64) && !operands.contains("\\r")
 }
 
 pub(super) fn foreign_mnemonic(mnemonic: &str) -> Option<&'static str> {
