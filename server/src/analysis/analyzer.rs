@@ -74,14 +74,20 @@ impl Analyzer {
                     .trimmed_range(problem.line.unwrap_or(Line::FIRST));
                 Finding::warning(range, Issue::Setting(problem.clone()))
             }));
-        let on_loop = |found| assembly::loop_warning(found, &snapshot.settings.thresholds);
         // A compiler chose the instructions of a source loop, whose hover names the cures.
         let written = report.loops().filter(|found| found.source().is_none());
-        let on_loops: Vec<Finding> = written.filter_map(on_loop).collect();
+        let on_loops = assembly::loop_warnings(written, &snapshot.settings.thresholds);
         report.findings.extend(on_loops);
         jobs.extend(self.profiler.add_counts(snapshot, &mut report));
         jobs.sort_by_key(|job| job.urgency);
+        // Counts are placed on the lines of the whole text.
+        self.assembly.excerpts.take_if(|_| report.profile.is_some());
         (report, jobs)
+    }
+
+    /// Gives the means to follow edits from the last report on, if its file can be read in pieces.
+    pub fn take_excerpts(&mut self) -> Option<assembly::Excerpts> {
+        self.assembly.excerpts.take()
     }
 
     pub fn accept(&mut self, outcome: Outcome) {

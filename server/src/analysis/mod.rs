@@ -23,6 +23,7 @@ mod watch;
 pub(crate) mod wording;
 
 pub(crate) use analyzer::Analyzer;
+pub(crate) use assembly::Excerpts;
 pub(crate) use function_filter::FunctionFilter;
 pub(crate) use job::{Job, Outcome, Urgency};
 pub(crate) use port_columns::{PortColumn, PortColumns, PortKind};

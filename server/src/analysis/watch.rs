@@ -8,6 +8,7 @@ use super::snapshot::Snapshot;
 use crate::build::Dependencies;
 use crate::toolchain::Stamp;
 
+#[derive(Default)]
 pub(crate) struct Watch {
     config_files: Vec<(PathBuf, Option<Stamp>)>,
     /// Those of the results that are shown as current.

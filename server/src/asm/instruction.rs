@@ -11,9 +11,10 @@ pub(crate) struct Instruction {
     /// only partly written (a byte, a lane, under a merging mask) is read too.
     pub reads: SmallVec<[Access; 4]>,
     pub writes: SmallVec<[Access; 3]>,
-    pub memory: SmallVec<[Memory; 1]>,
+    /// This list and the next are large and mostly empty, so they take no room here.
+    pub memory: SmallVec<[Memory; 0]>,
     /// The results that are sums of registers and constants, by which addresses are followed.
-    pub sums: SmallVec<[(Register, Sum); 1]>,
+    pub sums: SmallVec<[(Register, Sum); 0]>,
     pub kind: Kind,
     pub traits: Traits,
     /// How far it moves the top of the register stack: 1 for an x87 pop, -1 for a push. Its reads

@@ -1,7 +1,12 @@
 //! What kind of work an instruction does, in the terms in which programmers think of a limit.
 
+use std::sync::LazyLock;
+
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
+
 use super::forms::Forms;
-use super::instruction::{Instruction, Kind};
+use super::instruction::{FormId, Instruction, Kind};
 use crate::config::Isa;
 
 /// The order is that of the columns in a table of ports.
@@ -57,7 +62,41 @@ impl Work {
     /// The work of the instruction's operation. That is a load or a store only if it does nothing
     /// else.
     pub fn of(instruction: &Instruction, isa: Isa) -> Work {
-        let (mnemonic, _, _) = Forms::of(isa).row(instruction.form).parts();
+        static MEANINGS: LazyLock<DashMap<(Isa, FormId), Meaning, FxBuildHasher>> =
+            LazyLock::new(|| DashMap::with_hasher_and_shard_amount(FxBuildHasher, 16));
+        let key = (isa, instruction.form);
+        let known = MEANINGS.get(&key).map(|it| *it);
+        let Meaning { moves, work } =
+            known.unwrap_or_else(|| *MEANINGS.entry(key).or_insert(Meaning::of(key.1, isa)));
+        match (instruction.kind, work) {
+            (Kind::Jump | Kind::ConditionalBranch | Kind::Call, _) => Work::Branch,
+            _ if moves && instruction.stores() => Work::Store,
+            _ if moves && instruction.loads() => Work::Load,
+            (_, Some(work)) => work,
+            _ if uses_vector_registers(instruction, isa) => Work::OtherVector,
+            _ => Work::OtherInteger,
+        }
+    }
+
+    pub fn is_floating_point_arithmetic(self) -> bool {
+        matches!(self, Work::Fma | Work::FloatAdd | Work::FloatMultiply)
+    }
+
+    pub fn is_memory(self) -> bool {
+        matches!(self, Work::Load | Work::Store)
+    }
+}
+
+/// What a form's mnemonic tells of its work. It is kept, as it takes a search of the tables above.
+#[derive(Clone, Copy)]
+struct Meaning {
+    moves: bool,
+    work: Option<Work>,
+}
+
+impl Meaning {
+    fn of(form: FormId, isa: Isa) -> Meaning {
+        let (mnemonic, _, _) = Forms::of(isa).row(form).parts();
         let (table, name, moves) = match isa {
             Isa::X86 => {
                 let name = mnemonic.strip_prefix('v').unwrap_or(mnemonic);
@@ -73,29 +112,15 @@ impl Work {
             let fits = starts.split_whitespace().filter(|it| name.starts_with(it));
             fits.map(str::len).max()
         };
-        match instruction.kind {
-            Kind::Jump | Kind::ConditionalBranch | Kind::Call => return Work::Branch,
-            _ if fitting(moves).is_none() => {}
-            _ if instruction.stores() => return Work::Store,
-            _ if instruction.loads() => return Work::Load,
-            _ => {}
-        }
         // The longest beginning wins, so that `mulps` is no `mul`, and `extr` no `ext`.
         let rows = table.iter().rev();
         let known = rows.filter_map(|&(work, starts)| Some((fitting(starts)?, work)));
-        match known.max_by_key(|&(length, _)| length) {
-            Some((_, work)) => work,
-            None if uses_vector_registers(instruction, isa) => Work::OtherVector,
-            None => Work::OtherInteger,
+        Meaning {
+            moves: fitting(moves).is_some(),
+            work: known
+                .max_by_key(|&(length, _)| length)
+                .map(|(_, work)| work),
         }
-    }
-
-    pub fn is_floating_point_arithmetic(self) -> bool {
-        matches!(self, Work::Fma | Work::FloatAdd | Work::FloatMultiply)
-    }
-
-    pub fn is_memory(self) -> bool {
-        matches!(self, Work::Load | Work::Store)
     }
 }
 

@@ -10,6 +10,7 @@ use clap::{Args, Command, FromArgMatches};
 use super::batch::Batch;
 use super::files::{Destination, MayReplace};
 use super::flags::{AnalysisFlags, line_range};
+use super::output::json_stream::JsonStream;
 use super::output::{self, FileReport, Format, csv, dot, json, text};
 use super::parallel::Jobs;
 use super::profile::{self, Misses};
@@ -171,12 +172,12 @@ impl Arguments {
     }
 }
 
-/// Prints text and CSV file by file, and JSON and the graph at the end.
+/// Prints the report file by file, and the graph at the end.
 struct Printer<'a> {
     arguments: &'a Arguments,
     /// `None` when the graph takes the report's place.
     format: Option<Format>,
-    json_files: Vec<String>,
+    json: JsonStream,
     graph: dot::Graph,
     graph_file: Option<Destination>,
     separator: &'static str,
@@ -194,7 +195,7 @@ impl Printer<'_> {
         Ok(Printer {
             arguments,
             format,
-            json_files: Vec::new(),
+            json: JsonStream::default(),
             graph: dot::Graph::default(),
             graph_file,
             separator: "",
@@ -211,7 +212,7 @@ impl Printer<'_> {
         let folded = may_fold.then(|| text::fold_host_loops(&mut file)).flatten();
         let file = &file;
         match self.format {
-            Some(Format::Json) => self.json_files.push(json::file(file)),
+            Some(Format::Json) => self.json.add(file)?,
             // A part of a joined program need not hold a kernel.
             Some(Format::Text) if self.arguments.concat && file.is_empty() => {}
             Some(Format::Text) if self.arguments.selection.is_active() && file.is_empty() => {}
@@ -242,7 +243,7 @@ impl Printer<'_> {
             output::print_styled(format_args!("\n{assumptions}"))?;
         }
         if self.format == Some(Format::Json) {
-            output::print(json::document("files", self.json_files))?;
+            self.json.finish()?;
         }
         if self.arguments.export_graph.is_none() {
             return Ok(());

@@ -50,10 +50,14 @@ impl Jobs {
         mut take: impl FnMut(usize, Done),
     ) {
         if let [only] = items {
+            if let Some(jobs) = self.jobs {
+                crate::toolchain::set_most_threads(jobs.get());
+            }
             return take(0, work(only));
         }
         let threads = self.count().min(items.len());
         crate::toolchain::set_most_at_once(threads);
+        crate::toolchain::set_most_threads(self.count() / threads.max(1));
         let bar = progress_bar(items.len());
         let next = AtomicUsize::new(0);
         let (sender, results) = mpsc::sync_channel(threads);

@@ -1,5 +1,7 @@
 //! Scheduling and panics, with a stand-in for the analysis: no real input makes it panic.
 
+mod editing;
+
 use std::io::{BufReader, PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;

@@ -21,7 +21,6 @@ mod strings;
 mod switches;
 
 pub(crate) use cargo::{CrateRoot, Package};
-pub(crate) use database::Databases;
 pub(crate) use document::{Document, Host};
 pub(crate) use fortran_modules::modules_used_by;
 pub(crate) use fragments::{Includer, includers_of};

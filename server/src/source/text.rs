@@ -19,7 +19,15 @@ struct Content {
     text: String,
     original_line_end: &'static str,
     /// These are found on first use, as most headers are only ever hashed.
-    line_starts: OnceLock<Vec<usize>>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+/// The lines in which a text differs from an earlier one. All above and below them are the same.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Change {
+    pub first: Line,
+    pub old_last: Line,
+    pub new_last: Line,
 }
 
 impl Text {
@@ -74,8 +82,8 @@ impl Text {
     /// A line without its line end. A line past the end of the text is empty.
     pub fn line(&self, line: Line) -> &str {
         match self.line_starts().get(line.index() as usize..) {
-            Some(&[start, next, ..]) => &self.as_str()[start..next - 1],
-            Some(&[start]) => &self.as_str()[start..],
+            Some(&[start, next, ..]) => &self.as_str()[start as usize..next as usize - 1],
+            Some(&[start]) => &self.as_str()[start as usize..],
             _ => "",
         }
     }
@@ -99,17 +107,17 @@ impl Text {
     /// The byte offset of a position, moved back into its line and onto a character boundary.
     pub fn offset(&self, Position { line, column }: Position) -> usize {
         match self.line_starts().get(line.index() as usize) {
-            Some(start) => start + self.line(line).floor_char_boundary(column as usize),
+            Some(&start) => start as usize + self.line(line).floor_char_boundary(column as usize),
             None => self.len(),
         }
     }
 
     pub fn position(&self, offset: usize) -> Position {
         let starts = self.line_starts();
-        let index = starts.partition_point(|&start| start <= offset) - 1;
+        let index = starts.partition_point(|&start| start as usize <= offset) - 1;
         Position {
             line: Line::from_index(index as u32),
-            column: (offset - starts[index]) as u32,
+            column: offset as u32 - starts[index],
         }
     }
 
@@ -140,12 +148,60 @@ impl Text {
         edits.into_iter().map(replacement).collect()
     }
 
-    fn line_starts(&self) -> &[usize] {
+    /// Gives `None` if the texts are equal. It spares this text the search for its line ends, as it
+    /// takes those outside the change from the earlier one.
+    pub fn change_from(&self, earlier: &Text) -> Option<Change> {
+        let (new, old) = (self.as_bytes(), earlier.as_bytes());
+        let before = common_length(new.chunks(BLOCK), old.chunks(BLOCK), <[u8]>::iter);
+        if before == new.len() && before == old.len() {
+            return None;
+        }
+        let [new_rest, old_rest] = [new, old].map(|it| it[before..].rchunks(BLOCK));
+        let after = common_length(new_rest, old_rest, |block| block.iter().rev());
+        let [first, old_last] = [before, old.len() - after].map(|at| earlier.position(at).line);
+        self.0.line_starts.get_or_init(|| {
+            let known = earlier.line_starts();
+            let inserted = memchr::memchr_iter(b'\n', &new[before..new.len() - after]);
+            let growth = new.len().wrapping_sub(old.len()) as u32;
+            let mut starts = Vec::with_capacity(known.len() + 1);
+            starts.extend_from_slice(&known[..first.number() as usize]);
+            starts.extend(inserted.map(|at| (before + at + 1) as u32));
+            let below = known[old_last.number() as usize..].iter();
+            starts.extend(below.map(|start| start.wrapping_add(growth)));
+            starts
+        });
+        Some(Change {
+            first,
+            old_last,
+            new_last: self.position(new.len() - after).line,
+        })
+    }
+
+    fn line_starts(&self) -> &[u32] {
         (self.0.line_starts).get_or_init(|| find_line_starts(self.as_bytes()))
     }
 }
 
-fn find_line_starts(bytes: &[u8]) -> Vec<usize> {
+/// Texts are compared in blocks of this many bytes, and only the last block byte by byte.
+const BLOCK: usize = 1024;
+
+fn common_length<'a, Bytes: Iterator<Item = &'a u8>>(
+    one: impl Iterator<Item = &'a [u8]>,
+    other: impl Iterator<Item = &'a [u8]>,
+    bytes_of: impl Fn(&'a [u8]) -> Bytes,
+) -> usize {
+    let mut length = 0;
+    for (one, other) in one.zip(other) {
+        if one != other {
+            let pairs = bytes_of(one).zip(bytes_of(other));
+            return length + pairs.take_while(|(a, b)| a == b).count();
+        }
+        length += one.len();
+    }
+    length
+}
+
+fn find_line_starts(bytes: &[u8]) -> Vec<u32> {
     let mut starts = Vec::with_capacity(bytes.len() / 16 + 1);
     starts.push(0);
     // Lines are short, so a mask for each block is faster than a search for each line end.
@@ -156,7 +212,7 @@ fn find_line_starts(bytes: &[u8]) -> Vec<usize> {
         let bits = padded.iter().enumerate().map(bit);
         let mut ends = bits.fold(0, |mask, bit| mask | bit);
         while ends != 0 {
-            starts.push(32 * block + ends.trailing_zeros() as usize + 1);
+            starts.push(32 * block as u32 + ends.trailing_zeros() + 1);
             ends &= ends - 1;
         }
     }
@@ -228,6 +284,25 @@ mod tests {
         assert_eq!(Text::decode(b"\xef\xbb\xbf\xc3\xa9\r\n"), clean);
         assert_eq!(Text::decode(b"\xff\xfe\xe9\0\r\0\n\0"), clean);
         assert_eq!(Text::decode(b"\xe9\nnop").line(Line::FIRST.next()), "nop");
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzzing::seeded())]
+
+        #[test]
+        fn a_change_spares_only_equal_lines(old in "[aé\n]{0,8}", new in "[aè\n]{0,8}", blocks in 0..3usize) {
+            let margin = "line\n".repeat(blocks * BLOCK / 5);
+            let [old, new] = [old, new].map(|it| Text::new(format!("{margin}{it}{margin}")));
+            let Some(change) = new.change_from(&old) else {
+                assert_eq!(old, new);
+                return Ok(());
+            };
+            let [old, new, split] = [old.lines().collect(), new.lines().collect(), Vec::from_iter(new.split('\n'))];
+            assert_eq!(new, split);
+            let above = change.first.index() as usize;
+            assert_eq!(old[..above], new[..above]);
+            assert_eq!(old[change.old_last.number() as usize..], new[change.new_last.number() as usize..]);
+        }
     }
 
     #[test]

@@ -8,6 +8,7 @@ pub(crate) mod cross;
 pub(crate) mod files;
 mod find;
 mod folder;
+mod heap;
 mod interrupt;
 mod limits;
 #[cfg(target_arch = "aarch64")]
@@ -25,6 +26,7 @@ mod store;
 mod system;
 #[cfg(test)]
 mod tests;
+mod threads;
 
 pub(crate) use answer::{answer, version_in};
 pub(crate) use cancel::{Cancel, set_most_at_once};
@@ -32,6 +34,7 @@ pub(crate) use child::{answer_parent, ask_child};
 pub(crate) use conversation::{Conversation, Silence, parent_channel};
 pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, choice_of, find};
 pub(crate) use folder::link;
+pub(crate) use heap::give_memory_back;
 pub(crate) use interrupt::cancel_on_signal;
 pub(crate) use places::{installed_cuda, installed_toolchain, on_path};
 pub(crate) use process::exists as process_exists;
@@ -40,3 +43,4 @@ pub(crate) use sdks::{Rocm, cuda_host_compiler, cuda_target_folder};
 pub(crate) use stamp::{ByStamp, Stamp};
 pub(crate) use store::Store;
 pub(crate) use system::*;
+pub(crate) use threads::{map_in_parallel, set_most_threads};

@@ -336,3 +336,15 @@ fn targets_completions_and_the_man_page_print() {
     .exits(0)
     .prints("shard");
 }
+
+#[test]
+fn a_very_large_file_reports_its_loops_as_a_small_one_does() {
+    let loops = String::from_iter((0..40).map(|number| {
+        format!("f{number}:\n1: addsd {number}(%rsi), %xmm0\nmulsd %xmm1, %xmm2\ndec %rdi\njne 1b\nret\n")
+    }));
+    let large = loops.clone() + &"nop\n".repeat(21_000);
+    let [small, large] = [loops, large]
+        .map(|text| kernel_lens_tests::analyze_text("a.s", text, &["--cpu", "skylake"]));
+    assert_eq!(small["loops"].as_array().unwrap().len(), 40);
+    assert_eq!(small, large);
+}

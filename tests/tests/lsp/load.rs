@@ -108,3 +108,46 @@ fn memory_is_flat_over_10_000_edits() {
     assert!(last < warm + (2 << 20), "from {warm} to {last} bytes");
     assert!(last < 40 << 20, "{last} bytes");
 }
+
+#[test]
+fn closing_a_file_gives_its_memory_back() {
+    let project = Project::default();
+    let mut session = without_assembler(&project);
+    let small = session.open_file(&project.write("chain.s", CHAIN));
+    session.hints(&small);
+    let before = session.resident_bytes();
+    let function = |number| format!("f{number}:\n{}ret\n", "addq $1, %rax\n".repeat(20));
+    let text = String::from_iter((0..10_000).map(function)) + CHAIN;
+    let large = session.open_file(&project.write("large.s", text));
+    session.hints_in(&large, 0..10);
+    // What is allocated later keeps the heap from merely shrinking at its end.
+    let later = session.open_file(&project.write("later.s", CHAIN));
+    session.hints(&later);
+    let taken = session.resident_bytes() - before;
+    assert!(taken > 16 << 20, "{taken} bytes");
+    session.close(&large);
+    session.edit(&later, (0, 0), (0, 0), " ");
+    lsp::eventually("the memory to be free", || {
+        (session.resident_bytes() < before + taken / 3).then_some(())
+    });
+}
+
+#[test]
+fn hints_and_diagnostics_follow_keys_in_a_file_of_many_functions() {
+    let project = Project::default();
+    let mut session = without_assembler(&project);
+    let function = |number| format!("f{number}:\n1: imulq %rdx, %rax\njne 1b\nret\n");
+    let text = String::from_iter((0..100).map(function));
+    let uri = session.open_file(&project.write("many.s", text));
+    session.hints(&uri);
+    session.edit(&uri, (202, 0), (202, 0), "imulq %rdx, %rax\n");
+    let hints = session.hints_in(&uri, 190..220);
+    assert!(has(&hints, 201, "6.0 cy/iter") && has(&hints, 206, "3.0 cy/iter"));
+    session.edit(&uri, (202, 0), (202, 1), "x");
+    assert!(has(&session.hints_in(&uri, 190..220), 201, "1 unknown"));
+    assert!(session.hover(&uri, 202, 1).unwrap().contains("xmulq"));
+    session.edit(&uri, (202, 0), (202, 1), "y");
+    session.diagnostics_when(&uri, |all| {
+        all.iter().any(|it| it.to_string().contains("ymulq"))
+    });
+}

@@ -1,9 +1,12 @@
 //! A program's instructions with their costs on one core. Lines are lines of the analysed file.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::regions::Marked;
-use crate::asm::program::{Frame, Program};
+use crate::asm::program::{Frame, Origin, Program};
 use crate::asm::reader::Format;
 use crate::asm::{Syntax, Unknown};
 use crate::config::Dialect;
@@ -60,8 +63,30 @@ pub(crate) struct Placed {
     /// The statement, or the outermost macro invocation or include that gives it.
     pub range: Range,
     /// The lines inside macro or repeat bodies that it comes through, outermost first.
-    pub body_lines: Vec<BodyLine>,
+    pub body_lines: BodyLines,
     pub costed: Arc<Costed>,
+}
+
+/// It reads as a slice. Most instructions have no such line, and pay for only one pointer.
+#[derive(Clone)]
+pub(crate) struct BodyLines(Option<Box<SmallVec<[BodyLine; 2]>>>);
+
+impl BodyLines {
+    pub(super) fn of(program: &Program, origin: Origin) -> BodyLines {
+        BodyLines(origin.frame.map(|_| {
+            let mut lines: SmallVec<[_; 2]> = program.frames_of(origin).map(BodyLine::of).collect();
+            lines.reverse();
+            Box::new(lines)
+        }))
+    }
+}
+
+impl Deref for BodyLines {
+    type Target = [BodyLine];
+
+    fn deref(&self) -> &[BodyLine] {
+        self.0.as_ref().map_or(&[], |lines| lines.as_slice())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use crate::source::{Freshness, Text};
 
 /// It keeps the costs of the last program, most of which the next one has too.
 #[derive(Default)]
-pub(in crate::analysis) struct Costing(Option<Costs>);
+pub(in crate::analysis) struct Costing(Option<Arc<Costs>>);
 
 impl Costing {
     /// Gives a unit for each cycle. The caller says which lines it stands on.
@@ -26,8 +26,7 @@ impl Costing {
         freshness: Freshness,
         cycles: impl Iterator<Item = &'a Cycle>,
     ) -> Vec<Unit> {
-        let costs = Costs::new(program.clone(), core.clone(), spread, self.0.take());
-        let costs = self.0.insert(costs);
+        let mut costs = Costs::new(program.clone(), core.clone(), spread, self.0.take());
         let code = Arc::new(CostedCode {
             core: core.clone(),
             spread,
@@ -40,8 +39,10 @@ impl Costing {
         let mut builder = UnitBuilder {
             code: &code,
             text: &Text::default(),
-            costs,
+            costs: &mut costs,
         };
-        cycles.map(|cycle| builder.cycle(cycle)).collect()
+        let units = cycles.map(|cycle| builder.cycle(cycle)).collect();
+        self.0 = Some(costs.finish());
+        units
     }
 }

@@ -1,10 +1,13 @@
 //! The report on an assembly file.
 
 pub(crate) mod binary;
+mod blanks;
 mod code;
 mod core_choice;
 mod costing;
 mod costs;
+mod excerpts;
+mod kept_cost;
 mod limit;
 mod line_cost;
 pub(crate) mod markers;
@@ -18,12 +21,12 @@ mod units;
 mod unknown;
 mod warnings;
 
-use std::sync::{Arc, LazyLock};
-
-use regex::{Captures, Regex};
+use std::sync::Arc;
 
 pub(super) use code::lead_in_costs;
 pub(crate) use code::{BodyLine, Costed, CostedCode, Placed};
+pub(crate) use excerpts::Excerpts;
+pub(crate) use kept_cost::KeptCost;
 pub(crate) use limit::{Peak, PortWork};
 pub(crate) use line_cost::LineCost;
 pub(super) use problems::add_reader_problems;
@@ -31,17 +34,18 @@ pub(super) use regions::regions_of;
 pub(super) use tools::Tools;
 pub(super) use units::{assumed_path, doubts_on_code};
 pub(super) use unknown::MAX_WARNINGS as MAX_UNKNOWN_WARNINGS;
-pub(super) use warnings::of_loop as loop_warning;
+pub(super) use warnings::of_loops as loop_warnings;
 
 use super::{AssemblyIssue, Finding, Issue, Job, Report, Snapshot, amdgpu};
 use crate::asm::Isa;
 use crate::asm::limits::Limit;
 use crate::asm::problem::ProblemKind;
 use crate::asm::program::Program;
-use crate::asm::reader::{self, Foreign, Source};
+use crate::asm::reader::{self, Foreign, Pieces, Source};
 use crate::build::Surroundings;
 use crate::cpu;
 use crate::source::{Code, Diagnostic, Freshness, Line, MAX_FILE_BYTES, Range, Severity, Text};
+use blanks::with_plain_blanks;
 pub(super) use core_choice::core_for;
 pub(super) use costing::Costing;
 use costs::Costs;
@@ -50,10 +54,14 @@ use units::UnitBuilder;
 
 /// A file shows this many of the bad lines in the user's model files.
 const MAX_MODEL_PROBLEMS: usize = 8;
+/// In the terminal, a file with more instructions keeps only the main figures of its loops.
+const MOST_WITH_DETAILS: usize = 20_000;
 
 #[derive(Default)]
 pub(super) struct Analyzer {
-    costs: Option<Costs>,
+    costs: Option<Arc<Costs>>,
+    /// They go with the last report.
+    pub excerpts: Option<Excerpts>,
     pub tools: tools::Tools,
 }
 
@@ -64,6 +72,7 @@ impl Analyzer {
         surroundings: &Arc<Surroundings>,
         report: &mut Report,
     ) -> Vec<Job> {
+        self.excerpts = None;
         if snapshot.text.len() as u64 > MAX_FILE_BYTES {
             let issue = Issue::Reading(ProblemKind::PastLimit(Limit::FileSize));
             (report.findings).push(Finding::warning(Range::default(), issue));
@@ -81,15 +90,17 @@ impl Analyzer {
                 .map_or(Isa::X86, |core| core.isa)
         };
         let read = reader::detect(&snapshot.path, &text, settings, likely).and_then(|format| {
-            read(Source {
+            let source = Source {
                 path: &snapshot.path,
                 text: &text,
                 format,
                 settings,
                 files: &*snapshot.files,
-            })
+            };
+            let wants_pieces = snapshot.options.interactive && format.isa() != Isa::Amdgpu;
+            read(source, wants_pieces)
         });
-        let (source, own) = match read {
+        let (source, own, pieces) = match read {
             Ok(read) => read,
             Err(kind) => {
                 report.findings.push(foreign(kind, &text));
@@ -111,6 +122,7 @@ impl Analyzer {
             program,
             format,
             stale,
+            is_read_alone,
             jobs,
             ..
         } = self
@@ -118,8 +130,9 @@ impl Analyzer {
             .progress(snapshot, surroundings, &source, own, report);
         let (core, note) = core_for(format.isa(), chosen, &text);
         let (spread, earlier) = (snapshot.options.spread, self.costs.take());
-        let costs = Costs::new(program.clone(), core.clone(), spread, earlier);
-        let costs = self.costs.insert(costs);
+        let mut costs = Costs::new(program.clone(), core.clone(), spread, earlier);
+        costs.keeps_details =
+            snapshot.options.interactive || program.statements.len() <= MOST_WITH_DETAILS;
         let code = Arc::new(CostedCode {
             core,
             spread,
@@ -133,31 +146,42 @@ impl Analyzer {
             program,
             format,
         });
-        if settings.isa.is_none() && unknown::is_mostly_unrecognised(&code) {
+        // Until the preprocessor has run, the unknown words may be macros.
+        if settings.isa.is_none() && !stale && unknown::is_mostly_unrecognised(&code) {
             report.findings = vec![foreign(Foreign::Isa(reader::OTHER_ISA), &text)];
             return Vec::new();
         }
         let mut units = UnitBuilder {
             code: &code,
             text: &text,
-            costs,
+            costs: &mut costs,
         };
         report.units = units.all(&snapshot.options.lines);
         report.findings.extend(note);
         add_findings(&code, &text, &mut report.findings);
         report.targets = vec![code.core.name.into()];
+        let costs = self.costs.insert(costs.finish()).clone();
+        self.excerpts = (pieces.filter(|_| is_read_alone))
+            .and_then(|pieces| Excerpts::new(pieces, snapshot, report, (code, costs)));
         jobs
     }
 }
 
 /// Reads a text, and reads it again if its includes and macros show another ISA.
-fn read(mut source: Source) -> Result<(Source, Program), Foreign> {
-    let mut program = reader::read(&source);
-    if let Some(format) = reader::detect_after_expansion(&source, &program)? {
-        source.format = format;
-        program = reader::read(&source);
-    }
-    Ok((source, program))
+fn read(
+    mut source: Source,
+    wants_pieces: bool,
+) -> Result<(Source, Program, Option<Pieces>), Foreign> {
+    let (program, pieces) = match wants_pieces {
+        true => Pieces::read(&source),
+        false => (reader::read(&source), None),
+    };
+    let Some(format) = reader::detect_after_expansion(&source, &program)? else {
+        return Ok((source, program, pieces));
+    };
+    source.format = format;
+    let program = reader::read(&source);
+    Ok((source, program, None))
 }
 
 fn add_findings(code: &CostedCode, text: &Text, findings: &mut Vec<Finding>) {
@@ -174,18 +198,6 @@ fn add_findings(code: &CostedCode, text: &Text, findings: &mut Vec<Finding>) {
             .map(Finding::from),
     );
     findings.extend(warnings::of_regions(&code.marked));
-}
-
-/// Text from a web page has no-break spaces, text from a terminal has colour codes, and an editor
-/// may pass a byte-order mark on. As many plain spaces as they have bytes keep every column.
-fn with_plain_blanks(text: &Text) -> Text {
-    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\u{a0}|\u{feff}|\x1b\[[0-9;]*m").expect("the pattern is valid")
-    });
-    if text.is_ascii() && !text.contains('\x1b') {
-        return text.clone();
-    }
-    Text::new(INVISIBLE.replace_all(text, |found: &Captures| " ".repeat(found[0].len())))
 }
 
 fn foreign(kind: Foreign, text: &Text) -> Finding {

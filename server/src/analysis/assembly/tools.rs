@@ -29,6 +29,8 @@ pub(in crate::analysis) struct Progress {
     pub format: Format,
     setup: Setup,
     pub stale: bool,
+    /// The program is our reader's own, and no other file includes it.
+    pub is_read_alone: bool,
     pub jobs: Vec<Job>,
 }
 
@@ -65,6 +67,7 @@ impl Tools {
             format: source.format,
             setup: Setup::default(),
             stale: false,
+            is_read_alone: stands_alone && !expands,
             jobs: Vec::new(),
         };
         let mut look_up = |step, shown: &mut Shown<Expansion>, progress: &mut Progress| {

@@ -23,15 +23,33 @@ pub(super) struct UnitBuilder<'a> {
 impl UnitBuilder<'_> {
     /// `lines` are to be analysed together, as one more region.
     pub fn all(&mut self, lines: &[RangeInclusive<Line>]) -> Vec<Unit> {
-        let loops = self.loops_and_regions(lines);
+        let mut units = self.loops_and_regions(lines);
         let count = self.code.instructions.len();
-        let mut file = match loops.is_empty() && count > 0 && lines.is_empty() {
+        let mut file = match units.is_empty() && count > 0 && lines.is_empty() {
             true => self.straight(UnitKind::File, (0..count).collect()),
             false => self.spanning(UnitKind::File, Line::FIRST, self.text.last_line()),
         };
         file.written = Some(self.code.clone());
-        let units = [file].into_iter().chain(self.functions());
-        units.chain(loops).collect()
+        // Only an editor's outline needs the functions, and they take as much memory as the loops.
+        let count = match self.costs.keeps_details {
+            true => self.code.program.functions.len(),
+            false => 0,
+        };
+        units.reserve_exact(1 + count);
+        units.splice(..0, [file].into_iter().chain(self.functions().take(count)));
+        units
+    }
+
+    /// Gives the unit that holds the instructions, and then the loops.
+    pub fn of_excerpt(&mut self) -> Vec<Unit> {
+        let file = Unit {
+            written: Some(self.code.clone()),
+            ..self.spanning(UnitKind::File, Line::FIRST, self.text.last_line())
+        };
+        [file]
+            .into_iter()
+            .chain(self.loops_and_regions(&[]))
+            .collect()
     }
 
     fn spanning(&self, kind: UnitKind, first_line: Line, last_line: Line) -> Unit {
@@ -63,6 +81,7 @@ impl UnitBuilder<'_> {
         let code = self.code;
         let program = &*code.program;
         let cycles = loops::innermost(program);
+        self.costs.prepare(cycles.iter().map(lead_in_and_body));
         let mut loops: Vec<Unit> = cycles.iter().map(|cycle| self.cycle(cycle)).collect();
         let chosen =
             (!lines.is_empty()).then(|| ("", regions::statements_on_lines(program, lines)));
@@ -89,8 +108,7 @@ impl UnitBuilder<'_> {
     pub fn cycle(&mut self, cycle: &Cycle) -> Unit {
         let program = &*self.code.program;
         let origin = program.label(cycle.label).origin;
-        let [lead_in, body] = [&cycle.lead_in, &cycle.path]
-            .map(|it| Vec::from_iter(it.iter().map(|&index| index.index())));
+        let [lead_in, body] = lead_in_and_body(cycle);
         let path = (!cycle.forks.is_empty()).then(|| assumed_path(program, cycle));
         let mut unit = self.costed(UnitKind::Loop, &lead_in, body, path);
         unit.name = program.label_name(cycle.label).into();
@@ -148,6 +166,10 @@ impl UnitBuilder<'_> {
             ..self.spanning(kind, line(first), line(last))
         }
     }
+}
+
+fn lead_in_and_body(cycle: &Cycle) -> [Vec<usize>; 2] {
+    [&cycle.lead_in, &cycle.path].map(|it| Vec::from_iter(it.iter().map(|&index| index.index())))
 }
 
 fn extent(body: &[usize]) -> (usize, usize) {

@@ -8,6 +8,7 @@ use crate::asm::Instruction;
 use crate::asm::work::Work;
 use crate::config::Thresholds;
 use crate::cpu::{Bound, Bounds, Cycles};
+use crate::toolchain::map_in_parallel;
 
 /// A loop this fast has nothing to gain: its counter or its branch takes a cycle.
 const FAST: Cycles = 1.0;
@@ -16,7 +17,19 @@ const MOST_LEFT_OVER: u32 = 64;
 /// The counter of a remainder loop is set within this many instructions before it.
 const REMAINDER_SETUP: usize = 16;
 
-pub(in crate::analysis) fn of_loop(found: Loop, thresholds: &Thresholds) -> Option<Finding> {
+/// A warning may need advice, which costs changed copies of its loop.
+const LOOPS_PER_BATCH: usize = 16;
+
+pub(in crate::analysis) fn of_loops<'a>(
+    loops: impl Iterator<Item = Loop<'a>>,
+    thresholds: &Thresholds,
+) -> Vec<Finding> {
+    let warning = |found: &Loop| found.briefly(|it| of_loop(it, thresholds).map(Box::new));
+    let warnings = map_in_parallel(&Vec::from_iter(loops), LOOPS_PER_BATCH, warning);
+    warnings.into_iter().flatten().map(|it| *it).collect()
+}
+
+fn of_loop(found: Loop, thresholds: &Thresholds) -> Option<Finding> {
     // With a callee or an unknown instruction the balance is not known, and a file without a loop
     // is not run over and over.
     if found.kind == UnitKind::File || found.cycles().certainty.is_lower_bound {

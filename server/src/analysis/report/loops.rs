@@ -5,10 +5,12 @@ use std::ops::Deref;
 use super::source::{Pace, SourceLoop};
 use super::unit::{Unit, UnitKind};
 use crate::analysis::advice::{self, Advice, Change, Cure, Subject};
-use crate::analysis::assembly::{BodyLine, CostedCode, Peak, Placed, PortWork, lead_in_costs};
+use crate::analysis::assembly::{
+    BodyLine, CostedCode, KeptCost, Peak, Placed, PortWork, lead_in_costs,
+};
 use crate::asm::forms::Forms;
 use crate::asm::instruction::Kind;
-use crate::cpu::{Bound, Chain, Cycles, LoopCost, Timeline, failed_forwards};
+use crate::cpu::{Bound, Chain, Cycles, Timeline, failed_forwards};
 use crate::measure::loops::Timed;
 use crate::source::{AssumedPath, Doubt, Figure, Line, Quantity};
 
@@ -20,7 +22,7 @@ pub(crate) struct Loop<'a> {
     pub code: &'a CostedCode,
     pub body: &'a [usize],
     pub lead_in: &'a [usize],
-    pub cost: &'a LoopCost,
+    pub cost: &'a KeptCost,
     pub timed: Option<&'a Timed>,
     pub body_line: Option<BodyLine>,
 }
@@ -48,6 +50,15 @@ impl<'a> Loop<'a> {
             timed: cycles.timed.as_ref(),
             body_line: cycles.body_line,
         })
+    }
+
+    /// Looks at the loop without keeping any details of its cost that were dropped. Work on every
+    /// loop of a file goes through this.
+    pub fn briefly<T>(self, look: impl FnOnce(Loop) -> T) -> T {
+        match &self.cost.scratch_copy() {
+            Some(cost) => look(Loop { cost, ..self }),
+            None => look(self),
+        }
     }
 
     /// Tells the loops of one run apart, where a macro or a binary gives several the same range.

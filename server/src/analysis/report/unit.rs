@@ -8,11 +8,10 @@ use std::sync::{Arc, OnceLock};
 use super::source::SourceLoop;
 use crate::analysis::advice::Advice;
 use crate::analysis::amdgpu::GpuCode;
-use crate::analysis::assembly::{BodyLine, CostedCode};
+use crate::analysis::assembly::{BodyLine, CostedCode, KeptCost};
 use crate::asm::program::StatementId;
 use crate::build::{Alignment, Build};
 use crate::config::CompileCommand;
-use crate::cpu::LoopCost;
 use crate::gpu::timing::Pass;
 use crate::gpu::{
     Class, Executable, Listing, Location, Occupancy, PrivateVariable, Resources, SpillingLoop,
@@ -118,7 +117,7 @@ pub(crate) struct LoopCycles {
     pub body: Vec<usize>,
     /// What always runs just before the loop, as such indexes too.
     pub lead_in: Vec<usize>,
-    pub cost: Arc<LoopCost>,
+    pub cost: Arc<KeptCost>,
     /// It is worked out when first asked for, and kept for as long as the loop is not edited.
     pub(in crate::analysis) advice: Arc<OnceLock<Option<Advice>>>,
     /// What came of running it on this CPU, if anyone asked for that.

@@ -34,10 +34,10 @@ pub(crate) fn diagnostic_with_line_names(
         Issue::Setting(problem) => (problem.message.clone(), Vec::new()),
         Issue::Kernel(kernel, issue) => kernel_findings::describe(kernel, issue, line_name),
         Issue::PortPressure(unit) => Loop::of(unit)
-            .map(loop_findings::port_pressure)
+            .map(|it| it.briefly(loop_findings::port_pressure))
             .unwrap_or_default(),
         Issue::CarriedDependency(unit) => Loop::of(unit)
-            .and_then(loop_findings::carried_dependency)
+            .and_then(|it| it.briefly(loop_findings::carried_dependency))
             .unwrap_or_default(),
         Issue::Reading(problem) => (reader_problems::describe(problem), Vec::new()),
         Issue::Source(issue) => (super::source_loops::issue(issue), Vec::new()),

@@ -8,7 +8,8 @@
 //! 3. `markers` takes byte markers out of the statements.
 //! 4. `linking` finds the functions, and where each jump leads.
 //!
-//! All of them cut lines into their parts with `grammar`.
+//! All of them cut lines into their parts with `grammar`. After an edit, `pieces` runs the
+//! stages on a few functions alone.
 
 pub(crate) mod binary;
 mod detection;
@@ -20,6 +21,7 @@ pub(crate) mod includes;
 mod linking;
 mod listing;
 mod markers;
+mod pieces;
 mod source;
 mod stages;
 mod statements;
@@ -29,6 +31,7 @@ mod tests;
 pub(crate) use detection::{OTHER_ISA, detect, detect_after_expansion, isa_named_by};
 pub(crate) use format::{Foreign, Format, Object};
 pub(crate) use listing::row::{Row as ListingRow, row as listing_row};
+pub(crate) use pieces::{Excerpt, Pieces};
 pub(crate) use source::Source;
 pub(crate) use stages::{read, read_amdgpu};
 pub(crate) use statements::LEFT_OUT;

@@ -43,5 +43,5 @@ pub(crate) fn read_amdgpu(text: &Text) -> Program {
 /// Runs the stages that follow `statements`.
 pub(super) fn complete(mut unlinked: Unlinked) -> Program {
     markers::extract(&mut unlinked);
-    linking::link(unlinked)
+    linking::link(unlinked, None).program
 }

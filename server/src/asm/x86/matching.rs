@@ -1,5 +1,6 @@
 //! Choosing the form that a statement means.
 
+use super::candidates::{self, Candidate};
 use super::mnemonic::{self, Reading};
 use super::operand::{Address, Operand};
 use super::register::Named;
@@ -37,9 +38,11 @@ pub(super) fn find(
     let readings = mnemonic::readings(written, syntax);
     let mut resized = None;
     for reading in &readings {
+        let candidates = candidates::of(&reading.name);
         for operands in spellings(reading, statement, syntax) {
-            let measure = |form| Some((distance(form, reading, &operands, statement)?, form));
-            match forms.with_mnemonic(&reading.name).filter_map(measure).min() {
+            let measure =
+                |it: &Candidate| Some((distance(it, reading, &operands, statement)?, it.form));
+            match candidates.iter().filter_map(measure).min() {
                 Some((..OTHER_SIZE, form)) => return Ok((form, operands)),
                 Some((_, form)) => resized = resized.or(Some((form, operands))),
                 None => {}
@@ -146,34 +149,32 @@ fn longhand(name: &str, mut operands: Vec<Operand>, syntax: Syntax) -> Option<Ve
 }
 
 fn distance(
-    form: FormId,
+    candidate: &Candidate,
     reading: &Reading,
     operands: &[Operand],
     statement: &Statement,
 ) -> Option<Distance> {
-    let (_, classes, tags) = Forms::of(Isa::X86).row(form).parts();
-    let has = |tag| tags.split(' ').any(|word| word == tag);
-    let mut classes = classes.split_terminator(',');
-    if has("masked") != statement.mask.is_some()
-        || has("zeroing") != (statement.zeroing && statement.mask.is_some())
+    if candidate.classes.len() != operands.len()
+        || candidate.is_masked != statement.mask.is_some()
+        || candidate.is_zeroing != (statement.zeroing && statement.mask.is_some())
     {
         return None;
     }
     let mut total = 0;
-    for operand in operands {
-        total += operand_distance(classes.next()?, operand, reading, statement)?;
+    for (class, operand) in candidate.classes.iter().zip(operands) {
+        total += operand_distance(class, operand, reading, statement)?;
     }
     let needs_evex = |operand: &Operand| operand.register().is_some_and(Named::needs_evex);
     let wanted = statement
         .encoding
         .or(operands.iter().any(needs_evex).then_some("evex"));
-    let encoding = ["vex", "evex"].into_iter().find(|&tag| has(tag));
+    let encoding = candidate.encoding;
     total += match (wanted, encoding) {
         _ if wanted == encoding => 0,
         (_, None) => UNUSUAL,
         _ => OTHER_ENCODING,
     };
-    classes.next().is_none().then_some(total)
+    Some(total)
 }
 
 fn operand_distance(

@@ -1,5 +1,6 @@
 //! The adapter for x86-64: AT&T, Intel and NASM text to a form and its effects.
 
+mod candidates;
 mod decode;
 mod effects;
 pub(crate) mod encode;

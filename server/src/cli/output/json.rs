@@ -12,21 +12,34 @@ use crate::analysis::wording::{self, rounded};
 use crate::analysis::{CompiledLine, Kernel, Loop, UnitKind};
 use crate::cpu::{Bound, Chain, Cycles};
 use crate::source::{Diagnostic, Doubt, Line, Note, Text};
+use crate::toolchain::map_in_parallel;
 
 pub(in crate::cli) const VERSION: u32 = 1;
+pub(super) const CLOSING: &str = "\n  ]\n}\n";
+/// The entries of this many loops are made at once, on all cores.
+const LOOPS_AT_ONCE: usize = 64;
 
 /// A list under its name, with the format's version. An entry is a value, or JSON text.
 pub(in crate::cli) fn document(name: &str, entries: impl IntoIterator<Item: Display>) -> String {
-    let indented = |entry| format!("\n{entry:#}").replace('\n', "\n    ");
-    let entries: Vec<String> = entries.into_iter().map(indented).collect();
-    super::escape::json(format!(
-        "{{\n  \"version\": {VERSION},\n  \"{name}\": [{}\n  ]\n}}\n",
-        entries.join(",")
-    ))
+    let entries = entries.into_iter();
+    let entries = Vec::from_iter(entries.map(|entry| indented(&format!("\n{entry:#}"))));
+    super::escape::json(opening(name) + &entries.join(",") + CLOSING)
 }
 
-/// As text, made a loop at a time: a tree of values for a large file takes ten times the memory.
+pub(super) fn opening(name: &str) -> String {
+    format!("{{\n  \"version\": {VERSION},\n  \"{name}\": [")
+}
+
+pub(super) fn indented(entry: &str) -> String {
+    entry.replace('\n', "\n    ")
+}
+
 pub(in crate::cli) fn file(file: &FileReport) -> String {
+    serde_json::to_string_pretty(&entry(file)).expect("all keys are strings")
+}
+
+/// Its long lists are made as they are written: a tree of values takes ten times their memory.
+pub(super) fn entry(file: &FileReport) -> impl Serialize {
     #[derive(Serialize)]
     struct Entry<'a> {
         path: &'a str,
@@ -35,9 +48,10 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
         loops: &'a FileReport,
         profile: Vec<Value>,
         recording: Option<Value>,
-        diagnostics: Value,
+        #[serde(serialize_with = "diagnostics_of")]
+        diagnostics: &'a FileReport,
     }
-    let entry = Entry {
+    Entry {
         path: &file.path,
         kernels: file.kernels().map(|it| kernel_in(file, it)).collect(),
         loops: file,
@@ -46,17 +60,25 @@ pub(in crate::cli) fn file(file: &FileReport) -> String {
             .map(super::profile::entries)
             .unwrap_or_default(),
         recording: file.profile().map(super::profile::recording),
-        diagnostics: diagnostics(&file.path, &file.text, &file.diagnostics()),
-    };
-    serde_json::to_string_pretty(&entry).expect("all keys are strings")
+        diagnostics: file,
+    }
 }
 
 fn loops<Format: Serializer>(
     file: &FileReport,
     format: Format,
 ) -> Result<Format::Ok, Format::Error> {
-    let of_gpus = file.gpu_loops().map(gpu_json::a_loop);
-    format.collect_seq(file.loops().into_iter().map(a_loop).chain(of_gpus))
+    let entries = |loops: &[Loop]| map_in_parallel(loops, 2, |found| found.briefly(a_loop));
+    let (loops, of_gpus) = (file.loops(), file.gpu_loops().map(gpu_json::a_loop));
+    format.collect_seq(loops.chunks(LOOPS_AT_ONCE).flat_map(entries).chain(of_gpus))
+}
+
+fn diagnostics_of<Format: Serializer>(
+    file: &FileReport,
+    format: Format,
+) -> Result<Format::Ok, Format::Error> {
+    let entry = |it: &Diagnostic| diagnostic(&file.path, &file.text, it);
+    format.collect_seq(file.diagnostics().iter().map(entry))
 }
 
 fn kernel_in(file: &FileReport, found: Kernel) -> Value {
@@ -234,6 +256,11 @@ pub(in crate::cli) fn diagnostics<'a>(
     text: &Text,
     diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
 ) -> Value {
+    let entry = |it| diagnostic(path, text, it);
+    diagnostics.into_iter().map(entry).collect()
+}
+
+fn diagnostic(path: &str, text: &Text, diagnostic: &Diagnostic) -> Value {
     let note = |note: &Note| {
         json!({
             "path": note.path.as_ref().map_or(path.into(), |path| path.to_string_lossy()),
@@ -241,18 +268,15 @@ pub(in crate::cli) fn diagnostics<'a>(
             "message": note.message,
         })
     };
-    let entry = |diagnostic: &Diagnostic| {
-        json!({
-            "path": path,
-            "line": diagnostic.range.start.line,
-            "column": super::column(text, diagnostic.range.start),
-            "severity": diagnostic.severity,
-            "code": diagnostic.code.name(),
-            "message": diagnostic.message,
-            "notes": diagnostic.notes.iter().map(note).collect::<Value>(),
-        })
-    };
-    diagnostics.into_iter().map(entry).collect()
+    json!({
+        "path": path,
+        "line": diagnostic.range.start.line,
+        "column": super::column(text, diagnostic.range.start),
+        "severity": diagnostic.severity,
+        "code": diagnostic.code.name(),
+        "message": diagnostic.message,
+        "notes": diagnostic.notes.iter().map(note).collect::<Value>(),
+    })
 }
 
 fn whole_or_rounded(cycles: Cycles) -> Value {

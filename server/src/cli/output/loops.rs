@@ -49,7 +49,7 @@ pub(super) fn describe(file: &FileReport, shows_all: bool) -> (Vec<String>, Vec<
                 "{title} on {}\n{}{}",
                 found.target,
                 source_loops::introduction(file, found).unwrap_or_default(),
-                details(found, warnings.get(&found.identity()).copied())
+                found.briefly(|it| details(it, warnings.get(&found.identity()).copied()))
             ),
             _ => format!("{title}\n{}{}", side_by_side(cores), timing_line(found)),
         }

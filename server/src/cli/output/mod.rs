@@ -6,6 +6,7 @@ pub(super) mod escape;
 mod gpu_json;
 mod gpu_loops;
 pub(super) mod json;
+pub(super) mod json_stream;
 mod loops;
 mod ports;
 mod profile;

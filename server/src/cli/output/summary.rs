@@ -11,6 +11,7 @@ use crate::analysis::wording::profile::percent;
 use crate::analysis::wording::{counted, loops, names};
 use crate::analysis::wording::{numbers, why_not_timed};
 use crate::source::{Cell, Table, printable};
+use crate::toolchain::map_in_parallel;
 
 /// A file with more loops than this gets a summary, and this many of them are reported in full.
 const MOST_IN_FULL: usize = 10;
@@ -61,7 +62,8 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
     );
     table.style_header(BOLD);
     let warned = file.loop_warnings();
-    for on_cores in loops {
+    let limit = |on_cores: &&[Loop]| on_cores[0].briefly(loops::short_limit);
+    for (on_cores, limit) in loops.iter().zip(map_in_parallel(loops, 32, limit)) {
         let found = on_cores[0];
         let mut cells = vec![
             match &found.in_binary {
@@ -79,7 +81,7 @@ pub(super) fn table(file: &FileReport, loops: &Loops, is_followed_by_all: bool) 
         }));
         cells.extend(on_cores.iter().map(|&found| loops::cycles(found)));
         if on_cores.len() == 1 {
-            cells.push(names::shortened(loops::short_limit(found), LIMIT_WIDTH));
+            cells.push(names::shortened(limit, LIMIT_WIDTH));
         }
         let style = match warned.contains_key(&found.identity()) {
             true => AnsiColor::Yellow.on_default(),

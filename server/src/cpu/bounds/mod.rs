@@ -39,6 +39,17 @@ struct Prepared<'a> {
 impl Model<'_> {
     /// The steady state of `body` run over and over. `lead_in` is what always runs just before it.
     pub fn loop_cost(&self, lead_in: &[&InstructionCost], body: &Body, spread: Spread) -> LoopCost {
+        self.loop_cost_with(lead_in, body, spread, None)
+    }
+
+    /// With the bounds that were `known` for the same loop, it needs no simulation.
+    pub fn loop_cost_with(
+        &self,
+        lead_in: &[&InstructionCost],
+        body: &Body,
+        spread: Spread,
+        known: Option<Bounds>,
+    ) -> LoopCost {
         let Prepared {
             issued,
             graph,
@@ -60,7 +71,10 @@ impl Model<'_> {
                 self.ports.len(),
             )
         };
-        let scheduled = self.may_lose_in_pipeline(&bounds).then(simulate).flatten();
+        let scheduled = match known {
+            Some(known) => known.scheduler,
+            None => self.may_lose_in_pipeline(&bounds).then(simulate).flatten(),
+        };
         bounds.scheduler = scheduled.filter(|&cycles| cycles > highest * CLEARLY_SLOWER);
         let (bottleneck, cycles) = bounds
             .scheduler

@@ -1,8 +1,10 @@
 //! One run of the quick half on a document.
 
+use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashSet;
 use tower_lsp_server::ls_types::Uri;
@@ -11,7 +13,7 @@ use super::input::{Cause, Input};
 use super::text::{Buffers, Text};
 use crate::analysis::timing::Timings;
 use crate::analysis::{
-    Analyzer, Job, Language, Options, Outcome, Report, Snapshot, Urgency, Watch,
+    Analyzer, Excerpts, Job, Language, Options, Outcome, Report, Snapshot, Urgency, Watch,
 };
 use crate::config::Layers;
 use crate::lsp::capabilities::Capabilities;
@@ -37,6 +39,10 @@ pub(in crate::lsp) struct Analysis {
     /// The real paths of its includes and config files.
     dependencies: Arc<FxHashSet<PathBuf>>,
     watch: Watch,
+    identity: Arc<Identity>,
+    /// They give the hints for later edits, until the whole file is analysed again.
+    excerpts: Option<Mutex<Excerpts>>,
+    has_given_excerpt: AtomicBool,
 }
 
 impl Analysis {
@@ -47,6 +53,37 @@ impl Analysis {
             self.has_byte_order_mark,
             capabilities,
         )
+    }
+
+    pub(super) fn has_excerpts(&self) -> bool {
+        self.excerpts.is_some()
+    }
+
+    pub(super) fn has_given_excerpt(&self) -> bool {
+        self.has_given_excerpt.load(Ordering::Relaxed)
+    }
+
+    /// Analyses a later text just as far as the hints on these lines need. It blocks.
+    pub(super) fn excerpt(&self, round: &Round, lines: &RangeInclusive<Line>) -> Option<Analysis> {
+        let snapshot = self.identity.snapshot(round, &round.input.text);
+        let mut excerpts = self.excerpts.as_ref()?.lock().ok()?;
+        let mut report = excerpts.report(&snapshot, lines)?;
+        (report.units.iter_mut()).for_each(|unit| round.timings.attach_to(unit));
+        self.has_given_excerpt.store(true, Ordering::Relaxed);
+        Some(Analysis {
+            uri: self.uri.clone(),
+            version: round.input.version,
+            snapshot,
+            report,
+            has_byte_order_mark: round.input.text.has_byte_order_mark(),
+            revision: round.input.revision,
+            dependencies: self.dependencies.clone(),
+            watch: Watch::default(),
+            identity: self.identity.clone(),
+            excerpts: None,
+            has_given_excerpt: false.into(),
+            ..*self
+        })
     }
 
     pub(super) fn depends_on(&self, real_path: &Path) -> bool {
@@ -86,7 +123,7 @@ pub(super) struct Round {
 
 /// What is kept from run to run.
 pub(super) struct Analyst {
-    identity: Identity,
+    identity: Arc<Identity>,
     analyze: Analyze,
     analyzer: Analyzer,
     revision: u64,
@@ -99,7 +136,7 @@ pub(super) struct Analyst {
 impl Analyst {
     pub fn new(identity: Identity, analyze: Analyze) -> Analyst {
         Analyst {
-            identity,
+            identity: Arc::new(identity),
             analyze,
             analyzer: Analyzer::default(),
             revision: 0,
@@ -113,7 +150,7 @@ impl Analyst {
         if round.input.revision != self.revision {
             self.broken_jobs.clear();
         }
-        let snapshot = self.snapshot(&round, &round.input.text);
+        let snapshot = self.identity.snapshot(&round, &round.input.text);
         let analyzed = catch_unwind(AssertUnwindSafe(|| {
             self.catch_up(&mut round);
             (self.analyze)(&mut self.analyzer, &snapshot)
@@ -146,6 +183,9 @@ impl Analyst {
             awaits_jobs: !jobs.is_empty(),
             awaits_hints: jobs.iter().any(|job| job.urgency <= Urgency::Hints),
             dependencies: self.dependencies.1.clone(),
+            identity: self.identity.clone(),
+            excerpts: self.analyzer.take_excerpts().map(Mutex::new),
+            has_given_excerpt: false.into(),
         };
         (analysis, jobs)
     }
@@ -161,7 +201,7 @@ impl Analyst {
         if let Some((revision, text)) = &round.input.saved
             && *revision > self.revision
         {
-            self.analyzer.saved(&self.snapshot(round, text));
+            self.analyzer.saved(&self.identity.snapshot(round, text));
         }
         // An editor that loads a changed file again reports an edit, and no save.
         let Input {
@@ -175,10 +215,12 @@ impl Analyst {
             && *last_cause == Cause::Edited
             && real_path.as_ref().is_some_and(|it| text.is_on_disk(it))
         {
-            self.analyzer.saved(&self.snapshot(round, text));
+            self.analyzer.saved(&self.identity.snapshot(round, text));
         }
     }
+}
 
+impl Identity {
     fn snapshot(&self, round: &Round, text: &Text) -> Snapshot {
         let options = Options {
             interactive: true,
@@ -190,7 +232,7 @@ impl Analyst {
         };
         let Identity {
             path, language_id, ..
-        } = &self.identity;
+        } = self;
         let files = round.buffers.clone();
         let mut snapshot = Snapshot::new(
             path.clone(),

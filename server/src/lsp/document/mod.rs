@@ -11,6 +11,7 @@ mod shared;
 mod text;
 mod worker;
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,14 +27,17 @@ pub(super) use shared::Shared;
 use self::input::Input;
 use self::text::Text;
 use super::encoding::Encoding;
-use crate::source::Severity;
+use crate::source::{Line, Severity};
 
 /// The longest that hints wait for jobs, in an editor that cannot be told to ask again.
 const HINT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Dropping it ends its worker and cancels its jobs.
 pub(super) struct Document {
+    shared: Arc<Shared>,
     input: watch::Sender<Input>,
+    /// The latest revision whose analysis a request has waited for.
+    awaited: watch::Sender<u64>,
     output: watch::Receiver<Option<Arc<Analysis>>>,
 }
 
@@ -60,8 +64,21 @@ impl Document {
             path,
             language_id: item.language_id,
         };
-        worker::spawn(shared.clone(), identity, worker_input, worker_output);
-        Arc::new(Document { input, output })
+        let (awaited, for_worker) = watch::channel(0);
+        worker::spawn(
+            shared.clone(),
+            identity,
+            worker_input,
+            for_worker,
+            worker_output,
+        );
+        let shared = shared.clone();
+        Arc::new(Document {
+            shared,
+            input,
+            awaited,
+            output,
+        })
     }
 
     pub fn edit(&self, version: i32, changes: &[TextDocumentContentChangeEvent], units: Encoding) {
@@ -108,9 +125,25 @@ impl Document {
         findings.any(|finding| finding.severity == Severity::Error)
     }
 
+    /// Gives an analysis that serves only for the hints on these lines, if the last one is behind
+    /// by nothing but edits that it can follow.
+    pub async fn excerpt(&self, lines: RangeInclusive<Line>) -> Option<Arc<Analysis>> {
+        let whole = self.output.borrow().clone()?;
+        let input = self.input.borrow().clone();
+        let is_behind = (input.unannounced_revision..input.revision).contains(&whole.revision);
+        if !is_behind || !whole.has_excerpts() || whole.awaits_hints {
+            return None;
+        }
+        let layers = self.shared.settings.layers().await;
+        let round = self.shared.round(input, layers);
+        let excerpt = tokio::task::spawn_blocking(move || whole.excerpt(&round, &lines));
+        excerpt.await.ok()?.map(Arc::new)
+    }
+
     /// The analysis of the text as it is now or later. It waits for the quick half alone.
     pub fn analysis(&self) -> impl Future<Output = Option<Arc<Analysis>>> + use<> {
         let revision = self.input.borrow().revision;
+        self.awaited.send_replace(revision);
         let mut output = self.output.clone();
         async move {
             let is_current = |analysis: &Arc<Analysis>| analysis.revision >= revision;

@@ -7,7 +7,7 @@ use dashmap::DashMap;
 use tokio::sync::watch;
 use tower_lsp_server::ls_types::Uri;
 
-use super::analysis::Analyze;
+use super::analysis::{Analyze, Round};
 use super::config_marks::ConfigMarks;
 use super::input::Input;
 use super::lanes::Lanes;
@@ -66,8 +66,19 @@ impl Shared {
         self.inputs.contains_key(&Key::of(uri))
     }
 
+    /// Gathers what an analysis of an input takes.
+    pub(super) fn round(&self, input: Input, layers: Arc<Layers>) -> Round {
+        Round {
+            input,
+            layers,
+            buffers: Arc::new(self.buffers()),
+            timings: self.timings.borrow().clone(),
+            finished: Vec::new(),
+        }
+    }
+
     /// The texts of the open files, as they are now.
-    pub(super) fn buffers(&self) -> Buffers {
+    fn buffers(&self) -> Buffers {
         let buffer = |input: &Input| Some((input.real_path.clone()?, input.text.clone()));
         (self.inputs.iter())
             .filter_map(|input| buffer(&input.borrow()))

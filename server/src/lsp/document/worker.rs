@@ -11,9 +11,14 @@ use super::input::{Cause, Input};
 use super::jobs::Jobs;
 use super::publish;
 use super::shared::Shared;
+use crate::toolchain;
 
 /// How often the disk is asked about changes that the editor does not report.
 const POLL_INTERVAL: Duration = Duration::from_millis(1500);
+
+/// While excerpts give the hints, the whole file waits for a pause this many times as long as its
+/// last analysis took, or else for the debounce.
+const PAUSE_PER_ANALYSIS: u32 = 10;
 
 type Output = watch::Sender<Option<Arc<Analysis>>>;
 
@@ -21,12 +26,18 @@ pub(super) fn spawn(
     shared: Arc<Shared>,
     identity: Identity,
     input: watch::Receiver<Input>,
+    awaited: watch::Receiver<u64>,
     output: Output,
 ) {
     let uri = identity.uri.clone();
     let publishing = publish::run(shared.clone(), uri, input.clone(), output.subscribe());
-    tokio::spawn(publishing);
-    tokio::spawn(run(shared, identity, input, output));
+    let publishing = tokio::spawn(publishing);
+    tokio::spawn(async move {
+        run(shared, identity, input, awaited, output).await;
+        // The publisher holds the last analysis until it ends.
+        let _ = publishing.await;
+        tokio::task::spawn_blocking(toolchain::give_memory_back);
+    });
 }
 
 /// Ends when the document is closed. Edits that come during one analysis share the next.
@@ -34,6 +45,7 @@ async fn run(
     shared: Arc<Shared>,
     identity: Identity,
     mut inputs: watch::Receiver<Input>,
+    mut awaited: watch::Receiver<u64>,
     output: Output,
 ) -> Option<()> {
     let mut jobs = Jobs::new(shared.clone(), identity.uri.clone());
@@ -41,6 +53,7 @@ async fn run(
     let mut finished = Vec::new();
     let mut analyzed_revision = 0;
     let mut was_outdated = false;
+    let mut last_key = None;
     loop {
         let layers = shared.settings.layers().await;
         let input = inputs.borrow_and_update().clone();
@@ -50,11 +63,8 @@ async fn run(
             || !finished.is_empty()
             || std::mem::take(&mut was_outdated);
         let round = Round {
-            input,
-            layers,
-            buffers: Arc::new(shared.buffers()),
-            timings: shared.timings.borrow().clone(),
             finished: std::mem::take(&mut finished),
+            ..shared.round(input, layers)
         };
         let analyzed = tokio::task::spawn_blocking(move || {
             let result = analyst.run(round);
@@ -64,23 +74,61 @@ async fn run(
         (analyst, (analysis, wanted)) = analyzed.await.ok()?;
 
         jobs.want(wanted);
+        let debounce = Duration::from_millis(analysis.snapshot.settings.debounce_ms.into());
+        let changed_at = last_key.take().unwrap_or(started);
         if analysis.revision > analyzed_revision {
-            let pause = u64::from(analysis.snapshot.settings.debounce_ms) * u64::from(is_typing);
-            jobs.hold(started, Duration::from_millis(pause));
+            jobs.hold(changed_at, debounce * u32::from(is_typing));
             analyzed_revision = analysis.revision;
         }
+        let pause = debounce.min(started.elapsed() * PAUSE_PER_ANALYSIS);
+        let pause = analysis.has_excerpts().then_some(pause);
         let analysis = Arc::new(analysis);
-        output.send_replace(Some(analysis.clone()));
-        if is_unannounced {
+        let earlier = output.send_replace(Some(analysis.clone()));
+        // An excerpt does not see that an include has changed on the disk.
+        let has_given_excerpt = earlier.is_some_and(|it| it.has_given_excerpt());
+        if is_unannounced || has_given_excerpt {
             shared.editor().refresh_hints();
         }
 
         tokio::select! {
             biased;
-            changed = inputs.changed() => changed.ok()?,
+            changed = inputs.changed() => {
+                changed.ok()?;
+                if let Some(pause) = pause {
+                    jobs.want(Vec::new());
+                    let needed = until_needed(&mut inputs, &mut awaited, analyzed_revision, pause);
+                    last_key = Some(needed.await?);
+                }
+            }
             result = jobs.next() => finished.push(result),
             () = until_outdated(analysis) => was_outdated = true,
         }
+    }
+}
+
+/// Waits until the typing pauses, something else changes, or a request needs the whole file. It gives
+/// the time of the last change.
+async fn until_needed(
+    inputs: &mut watch::Receiver<Input>,
+    awaited: &mut watch::Receiver<u64>,
+    analyzed_revision: u64,
+    pause: Duration,
+) -> Option<Instant> {
+    loop {
+        let changed_at = Instant::now();
+        let is_only_typing = inputs.borrow().unannounced_revision <= analyzed_revision;
+        let request = async { drop(awaited.wait_for(|&it| it > analyzed_revision).await) };
+        tokio::select! {
+            biased;
+            () = request, if is_only_typing => {}
+            changed = inputs.changed(), if is_only_typing => {
+                changed.ok()?;
+                continue;
+            }
+            () = tokio::time::sleep(pause), if is_only_typing => {}
+            else => {}
+        }
+        return Some(changed_at);
     }
 }
 

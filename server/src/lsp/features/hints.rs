@@ -1,6 +1,7 @@
 //! Inlay hints.
 
 use serde::Deserialize;
+use tokio::sync::Semaphore;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{
     InlayHint, InlayHintKind, InlayHintParams, InlayHintTooltip, TextDocumentIdentifier,
@@ -11,13 +12,25 @@ use crate::ide;
 use crate::lsp::workspace::Workspace;
 use crate::source::{Line, Position};
 
+/// Each excerpt holds a copy of its text until it is answered from, so they take turns.
+static EXCERPTS: Semaphore = Semaphore::const_new(2);
+
 pub(in crate::lsp) async fn list(
     workspace: &Workspace,
     parameters: InlayHintParams,
 ) -> Result<Option<Vec<InlayHint>>> {
     let (uri, range) = (&parameters.text_document.uri, parameters.range);
     let editor = &workspace.editor().capabilities;
-    let analysis = if editor.refreshes_hints {
+    let lines = Line::from_index(range.start.line)..=Line::from_index(range.end.line);
+    let turn = EXCERPTS.acquire().await;
+    let excerpt = match workspace.document(uri) {
+        Some(document) => document.excerpt(lines.clone()).await,
+        None => None,
+    };
+    let _turn = excerpt.is_some().then_some(turn);
+    let analysis = if excerpt.is_some() {
+        excerpt
+    } else if editor.refreshes_hints {
         current(workspace, uri).await
     } else if let Some(settled) = workspace.document(uri).map(|it| it.settled_analysis()) {
         settled.await
@@ -45,7 +58,6 @@ pub(in crate::lsp) async fn list(
                 data: data.clone(),
             })
         };
-        let lines = Line::from_index(range.start.line)..=Line::from_index(range.end.line);
         let hints = ide::hints(&analysis.snapshot, &analysis.report, &lines);
         hints.into_iter().filter_map(convert).collect()
     })

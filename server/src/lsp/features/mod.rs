@@ -14,6 +14,7 @@ pub(super) mod tuning;
 
 use std::sync::Arc;
 
+use tokio::sync::Semaphore;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::Uri;
 use tower_lsp_server::ls_types::error_codes::REQUEST_FAILED;
@@ -21,6 +22,10 @@ use tower_lsp_server::ls_types::error_codes::REQUEST_FAILED;
 use super::convert::Converter;
 use super::document::Analysis;
 use super::workspace::Workspace;
+
+/// An answer keeps its permit until it is handed on. So while the editor reads nothing, only a few
+/// of the waiting requests have an answer that takes memory.
+static ANSWERS: Semaphore = Semaphore::const_new(16);
 
 /// `None` for a document that is not open.
 async fn current(workspace: &Workspace, uri: &Uri) -> Option<Arc<Analysis>> {
@@ -38,9 +43,17 @@ async fn answer<T: Send + 'static>(
         return Ok(None);
     };
     let capabilities = workspace.editor().capabilities;
-    let work = move || feature(&analysis, &analysis.converter(capabilities));
-    let answer = tokio::task::spawn_blocking(work).await;
-    answer.map(Some).map_err(|_| Error::internal_error())
+    let permit = ANSWERS.acquire().await;
+    let work = move || {
+        (
+            feature(&analysis, &analysis.converter(capabilities)),
+            permit,
+        )
+    };
+    match tokio::task::spawn_blocking(work).await {
+        Ok((answer, _permit)) => Ok(Some(answer)),
+        Err(_) => Err(Error::internal_error()),
+    }
 }
 
 /// An error whose message editors show to the user.

@@ -2,23 +2,23 @@
 //! handed only messages that it can.
 
 pub(super) mod frames;
+mod outbox;
 mod phase;
 mod repair;
 
 use std::io::{self, BufRead, Write};
-use std::pin::Pin;
 use std::sync::mpsc;
-use std::task::{Context, Poll};
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::io::{AsyncWrite, AsyncWriteExt, DuplexStream};
+use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc::Response;
 use tower_lsp_server::{ClientSocket, LspService};
 
 use self::frames::Frames;
+use self::outbox::{Outbox, Outgoing, Output};
 use self::phase::Phase;
 use super::server::Server;
 use super::uri::Aliases;
@@ -39,7 +39,7 @@ pub(super) async fn serve(
     output: impl Write + Send + 'static,
 ) {
     let aliases = Aliases::default();
-    let (outbox, outgoing) = mpsc::channel();
+    let (outbox, outgoing) = Outbox::new();
     let (checked, incoming) = tokio::io::duplex(INPUT_BUFFER_BYTES);
     let reader = Reader {
         runtime: Handle::current(),
@@ -50,10 +50,7 @@ pub(super) async fn serve(
     let input_ended = on_own_thread(move || reader.run(input));
     let output_ended = on_own_thread(move || write_all(&outgoing, &aliases, output));
 
-    let output = Output {
-        unflushed: Vec::new(),
-        outbox: outbox.clone(),
-    };
+    let output = Output::new(outbox.clone());
     let serving = tower_lsp_server::Server::new(incoming, output, socket)
         .concurrency_level(MOST_PENDING_REQUESTS)
         .serve(service);
@@ -65,7 +62,7 @@ pub(super) async fn serve(
         () = serving => {}
         () = abandoned => {}
     }
-    let _ = outbox.send(Outgoing::End);
+    outbox.end();
     let _ = tokio::time::timeout(PARTING_TIME, output_ended).await;
 }
 
@@ -84,7 +81,7 @@ fn on_own_thread(work: impl FnOnce() -> io::Result<()> + Send + 'static) -> ones
 struct Reader {
     runtime: Handle,
     checked: DuplexStream,
-    outbox: mpsc::Sender<Outgoing>,
+    outbox: Outbox,
     aliases: Aliases,
 }
 
@@ -100,7 +97,7 @@ impl Reader {
                 }
                 Err(refusal) => {
                     let frame = frames::frame(&serde_json::to_string(&refusal)?);
-                    let _ = self.outbox.send(Outgoing::Frames(frame));
+                    let _ = self.runtime.block_on(self.outbox.clone().send(frame));
                 }
             }
         }
@@ -123,17 +120,12 @@ fn next_message(
     Ok(body.map(message))
 }
 
-enum Outgoing {
-    Frames(Vec<u8>),
-    End,
-}
-
 fn write_all(
     outgoing: &mpsc::Receiver<Outgoing>,
     aliases: &Aliases,
     mut output: impl Write,
 ) -> io::Result<()> {
-    while let Ok(Outgoing::Frames(bytes)) = outgoing.recv() {
+    while let Ok(Outgoing::Frames(bytes, _room)) = outgoing.recv() {
         if aliases.is_empty() {
             output.write_all(&bytes)?;
         } else {
@@ -146,37 +138,6 @@ fn write_all(
         output.flush()?;
     }
     Ok(())
-}
-
-/// Never blocks, so an editor that is busy writing cannot stall the server. tower-lsp flushes only
-/// whole frames.
-struct Output {
-    unflushed: Vec<u8>,
-    outbox: mpsc::Sender<Outgoing>,
-}
-
-impl AsyncWrite for Output {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        _: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        self.unflushed.extend_from_slice(bytes);
-        Poll::Ready(Ok(bytes.len()))
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        if self.unflushed.is_empty() {
-            return Poll::Ready(Ok(()));
-        }
-        let frames = Outgoing::Frames(std::mem::take(&mut self.unflushed));
-        let sent = self.outbox.send(frames);
-        Poll::Ready(sent.map_err(|_| io::ErrorKind::BrokenPipe.into()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.poll_flush(context)
-    }
 }
 
 #[cfg(test)]

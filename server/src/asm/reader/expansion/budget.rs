@@ -17,6 +17,10 @@ impl Budget {
         }
     }
 
+    pub fn spent(&self) -> usize {
+        MAX_FILE_EXPANSION - self.reserve - self.left_for_line
+    }
+
     pub fn start_line(&mut self) {
         let left_for_file = self.reserve + self.left_for_line;
         self.left_for_line = left_for_file.min(MAX_LINE_EXPANSION);

@@ -1,6 +1,6 @@
 //! The open conditionals of one preprocessor.
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Conditions(Vec<Branch>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,21 +2,23 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
-
 use super::budget::Budget;
+use super::definitions::Definitions;
 use crate::asm::limits::{Limit, MAX_LINE_BYTES, MAX_MACRO_DEPTH};
 use crate::asm::text::{
     comma_separated, is_identifier_byte, is_name_byte, runs, split_while, string_end,
 };
+use crate::source::Line;
 
+#[derive(PartialEq)]
 pub(super) struct Defines {
-    table: FxHashMap<Box<str>, Define>,
+    table: Definitions<Define>,
     /// The bytes that a defined name starts with, so that most words need no look-up.
     initials: [bool; 256],
     is_nasm: bool,
 }
 
+#[derive(Clone, PartialEq)]
 struct Define {
     parameters: Option<Vec<Box<str>>>,
     /// The last parameter takes all further arguments.
@@ -33,10 +35,22 @@ pub(super) enum Failure {
 impl Defines {
     pub fn new(is_nasm: bool) -> Defines {
         Defines {
-            table: FxHashMap::default(),
+            table: Definitions::default(),
             initials: [false; 256],
             is_nasm,
         }
+    }
+
+    pub fn resumed_at(&self, barrier: Line) -> Defines {
+        Defines {
+            table: self.table.resumed_at(barrier),
+            ..*self
+        }
+    }
+
+    /// The coming definitions follow this line, which may be a barrier.
+    pub fn stamp(&mut self, line: Line) {
+        self.table.since = line;
     }
 
     /// Takes `NAME body` or `NAME(a, b) body`.
@@ -56,7 +70,7 @@ impl Defines {
             body: listed.map_or(rest, |(_, body)| body).trim_ascii().into(),
         };
         self.initials[usize::from(initial)] = true;
-        self.table.insert(name.into(), define);
+        self.table.insert(name, define);
     }
 
     pub fn undefine(&mut self, name: &str) {
@@ -64,7 +78,7 @@ impl Defines {
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.table.contains_key(name)
+        self.table.get(name).is_some()
     }
 
     pub fn may_occur_in(&self, text: &str) -> bool {
@@ -99,7 +113,7 @@ impl Defines {
             } else if self.is_word_byte(byte) {
                 let (word, rest) = split_while(&text[at..], |byte| self.is_word_byte(byte));
                 if self.may_start_with(byte)
-                    && let Some((name, define)) = self.table.get_key_value(word)
+                    && let Some((name, define)) = self.table.get_with_name(word)
                     && (define.parameters.is_none() || rest.trim_ascii_start().starts_with('('))
                     && !active.contains(&word)
                 {
@@ -138,7 +152,7 @@ impl Defines {
             // A macro may stand for the name of one that takes the arguments which follow.
             if self
                 .table
-                .get(&*body)
+                .get(&body)
                 .is_some_and(|it| it.parameters.is_some())
                 && let Some((_, rest)) = split_arguments(text)
             {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::c_preprocessor::{self, CPreprocessor};
 use super::cursor::{Cursor, is_plain};
@@ -27,7 +27,7 @@ use crate::asm::reader::statements::{Builder, LEFT_OUT, Unlinked, WrittenAt};
 use crate::asm::text::split_word;
 use crate::asm::{Isa, amdgpu};
 use crate::config::Dialect;
-use crate::source::Range;
+use crate::source::{Line, Range};
 
 /// Looking for a file in one folder takes as long as reading this many statements.
 const STEPS_PER_LOOKUP: usize = 20;
@@ -35,8 +35,8 @@ const STEPS_PER_LOOKUP: usize = 20;
 pub(in crate::asm::reader) struct Expander<'a> {
     source: &'a Source<'a>,
     format: Format,
-    interpreter: Interpreter,
-    c_preprocessor: CPreprocessor,
+    pub(super) interpreter: Interpreter,
+    pub(super) c_preprocessor: CPreprocessor,
     /// The includes that are being read, the outermost first.
     open_includes: Vec<PathBuf>,
 }
@@ -46,27 +46,21 @@ pub(in crate::asm::reader) fn expand(source: &Source) -> Unlinked {
     expander.predefine();
     let mut cursor = Cursor::new(source.text, source.format);
     while cursor.lines.has_more() {
-        let (text, range) = cursor.peek_trimmed();
-        let place = Place::at(range);
-        if !cursor.comments.in_block() && expander.needs_no_expansion(text) {
-            cursor.lines.advance();
-            expander.guarded(range, |it| {
-                let request = it.interpreter.unlabelled(text, text, place)?;
-                it.fulfil(request, place.origin)
-            });
-        } else {
-            expander.guarded(range, |it| it.line(&mut cursor, place));
-        }
+        expander.next_line(&mut cursor);
     }
     expander.finish()
 }
 
 impl<'a> Expander<'a> {
     pub fn new(source: &'a Source<'a>, format: Format) -> Expander<'a> {
+        Expander::with_room_for(source.text.len(), source, format)
+    }
+
+    pub(super) fn with_room_for(bytes: usize, source: &'a Source, format: Format) -> Expander<'a> {
         Expander {
             source,
             format,
-            interpreter: Interpreter::new(format, source.text.len()),
+            interpreter: Interpreter::new(format, bytes),
             c_preprocessor: CPreprocessor::new(),
             open_includes: Vec::new(),
         }
@@ -74,6 +68,21 @@ impl<'a> Expander<'a> {
 
     pub fn builder(&mut self) -> &mut Builder {
         &mut self.interpreter.builder
+    }
+
+    /// Reads the next line of the analysed text, with those that continue it.
+    pub(super) fn next_line(&mut self, cursor: &mut Cursor) {
+        let (text, range) = cursor.peek_trimmed();
+        let place = Place::at(range);
+        if !cursor.comments.in_block() && self.needs_no_expansion(text) {
+            cursor.lines.advance();
+            self.guarded(range, |it| {
+                let request = it.interpreter.unlabelled(text, text, place)?;
+                it.fulfil(request, place.origin)
+            });
+        } else {
+            self.guarded(range, |it| it.line(cursor, place));
+        }
     }
 
     /// Reads a line that a real preprocessor printed, without its comments.
@@ -84,8 +93,13 @@ impl<'a> Expander<'a> {
         });
     }
 
-    /// A block that never ends is being typed. What it swallowed is read as if it were not there.
     pub fn finish(mut self) -> Unlinked {
+        self.end_open_blocks();
+        self.interpreter.builder.finish()
+    }
+
+    /// A block that never ends is being typed. What it swallowed is read as if it were not there.
+    pub(super) fn end_open_blocks(&mut self) {
         while let Some(Recording { place, body, .. }) = self.interpreter.macros.recording.take() {
             let range = place.origin.range;
             (self.builder().program).add_problem(range, ProblemKind::UnendedBlock);
@@ -101,10 +115,9 @@ impl<'a> Expander<'a> {
         if self.c_preprocessor.needs_clang {
             self.builder().program.ask_for_preprocessor();
         }
-        self.interpreter.builder.finish()
     }
 
-    fn predefine(&mut self) {
+    pub(super) fn predefine(&mut self) {
         let settings = self.source.settings;
         if self.format.has_c_preprocessor {
             self.c_preprocessor.predefine(self.format.isa(), settings);
@@ -379,14 +392,16 @@ impl<'a> Expander<'a> {
 
     fn run(
         &mut self,
-        definition: &Rc<Macro>,
+        definition: &Arc<Macro>,
         mut arguments: Option<Arguments>,
         outer: Origin,
     ) -> Result<(), Limit> {
         self.interpreter.macros.enter(definition)?;
         let open_conditions = self.interpreter.conditions.depth();
         let (mut entered_line, mut origin) = (None, outer);
-        for &(ref text, Place { line, .. }) in &definition.body {
+        let is_inherited = self.interpreter.macros.is_inherited(definition);
+        for (text, place) in &definition.body {
+            let line = (place.line).map(|line| if is_inherited { Line::MAX } else { line });
             let is_active = self.interpreter.is_active();
             if is_active && entered_line != line {
                 origin = line.map_or(outer, |line| self.builder().enter_line(outer, line));

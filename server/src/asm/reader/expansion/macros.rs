@@ -1,9 +1,10 @@
 //! Macros and repeats: their bodies as they are recorded, and which of them are running.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::definitions::Definitions;
 use super::parameters::{self, Parameter, Style};
 use super::place::Place;
 use crate::asm::limits::{Limit, MAX_MACRO_DEPTH};
@@ -11,16 +12,20 @@ use crate::asm::program::Origin;
 use crate::asm::reader::grammar::directives::{Action, Block, Directive};
 use crate::asm::text::{comma_separated, split_name, unquote};
 use crate::config::Dialect;
+use crate::source::Line;
 
 pub(super) struct Macros {
     /// In LLVM's assembler, a macro `V_ADD_U32` may wrap the instruction `v_add_u32`.
     minds_case: bool,
     dialect: Dialect,
     /// The macros by their names in lower case.
-    defined: FxHashMap<String, Rc<Macro>>,
+    pub defined: Definitions<Arc<Macro>>,
+    /// For the macros that are written in the file and run below a later barrier, this leads from
+    /// the value of `defined.since` at their definition to that at their last run.
+    pub last_uses: FxHashMap<Line, Line>,
     pub recording: Option<Recording>,
     /// The macros and repeats that are running, the outermost first.
-    running: Vec<Rc<Macro>>,
+    running: Vec<Arc<Macro>>,
     /// How many macros were invoked so far. It makes the labels of each invocation unique.
     pub invocations: u32,
     /// The innermost body has met `.exitm`.
@@ -36,6 +41,16 @@ pub(super) struct Macro {
     name: String,
     pub parameters: Vec<Parameter>,
     pub body: Vec<(Box<str>, Place)>,
+    /// The last line above its definition that may be a barrier.
+    since: Line,
+}
+
+/// A macro that has only moved is the same macro.
+impl PartialEq for Macro {
+    fn eq(&self, other: &Macro) -> bool {
+        let [own_texts, other_texts] = [self, other].map(|it| it.body.iter().map(|(text, _)| text));
+        self.name == other.name && self.parameters == other.parameters && own_texts.eq(other_texts)
+    }
 }
 
 /// A macro or a repeat whose body is being collected.
@@ -51,7 +66,7 @@ pub(super) struct Recording {
 
 /// A body that is to be run, and how.
 pub(super) struct Expansion {
-    pub definition: Rc<Macro>,
+    pub definition: Arc<Macro>,
     pub runs: Runs,
     pub style: Style,
     /// The invocation, or the directive that opens the repeat.
@@ -72,7 +87,8 @@ impl Macros {
         Macros {
             minds_case,
             dialect,
-            defined: FxHashMap::default(),
+            defined: Definitions::default(),
+            last_uses: FxHashMap::default(),
             recording: None,
             running: Vec::new(),
             invocations: 0,
@@ -145,8 +161,11 @@ impl Macros {
             name,
             parameters,
             body,
+            since: self.defined.since,
         };
-        self.defined.insert(key, Rc::new(definition)).is_some()
+        let replaces = self.defined.get(&key).is_some();
+        self.defined.insert(&key, Arc::new(definition));
+        replaces
     }
 
     pub fn purge(&mut self, names: &str) {
@@ -156,7 +175,7 @@ impl Macros {
     }
 
     /// Gives the macro that a statement invokes, and the text of its arguments.
-    pub fn invoked_by<'t>(&mut self, statement: &'t str) -> Option<(Rc<Macro>, &'t str)> {
+    pub fn invoked_by<'t>(&mut self, statement: &'t str) -> Option<(Arc<Macro>, &'t str)> {
         if self.defined.is_empty() {
             return None;
         }
@@ -196,21 +215,32 @@ impl Macros {
             name: String::new(),
             parameters,
             body: recording.body,
+            since: self.defined.since,
         };
         Expansion {
-            definition: Rc::new(definition),
+            definition: Arc::new(definition),
             runs,
             style: self.style(),
             origin: recording.place.origin,
         }
     }
 
-    pub fn enter(&mut self, definition: &Rc<Macro>) -> Result<(), Limit> {
+    pub fn enter(&mut self, definition: &Arc<Macro>) -> Result<(), Limit> {
         if self.running.len() >= MAX_MACRO_DEPTH {
             return Err(Limit::MacroDepth);
         }
         self.running.push(definition.clone());
+        let is_written_here = (definition.body.first()).is_some_and(|(_, it)| it.line.is_some());
+        if is_written_here && definition.since < self.defined.since {
+            self.last_uses.insert(definition.since, self.defined.since);
+        }
         Ok(())
+    }
+
+    /// Says whether a macro stands above the barrier that reading went on from. Edits may then have
+    /// moved its lines.
+    pub fn is_inherited(&self, definition: &Macro) -> bool {
+        self.defined.is_resumed() && definition.since < self.defined.since
     }
 
     pub fn leave(&mut self) {

@@ -20,6 +20,7 @@ pub(super) enum Style {
     Nasm,
 }
 
+#[derive(PartialEq)]
 pub(super) struct Parameter {
     name: String,
     default: String,

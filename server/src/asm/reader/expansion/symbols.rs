@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
-
+use super::definitions::Definitions;
 use crate::asm::Syntax;
 use crate::asm::limits::{Limit, MAX_LINE_BYTES};
 use crate::asm::text::{is_name_byte, runs, split_word};
 
-#[derive(Default)]
-pub(super) struct Symbols(FxHashMap<Box<str>, Value>);
+#[derive(Default, PartialEq)]
+pub(super) struct Symbols {
+    pub table: Definitions<Value>,
+}
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Value {
     Number(i64),
     Text(Box<str>),
@@ -20,15 +21,15 @@ pub(super) enum Value {
 
 impl Symbols {
     pub fn set(&mut self, name: &str, value: Value) {
-        self.0.insert(name.into(), value);
+        self.table.insert(name, value);
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.0.remove(name);
+        self.table.remove(name);
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.0.get(name)
+        self.table.get(name)
     }
 
     pub fn number(&self, name: &str) -> Option<i64> {
@@ -40,7 +41,7 @@ impl Symbols {
 
     /// An instruction with the known names in its operands replaced.
     pub fn substitute<'a>(&self, text: &'a str, syntax: Syntax) -> Result<Cow<'a, str>, Limit> {
-        if self.0.is_empty() {
+        if self.table.is_empty() {
             return Ok(text.into());
         }
         let operands = text.len() - split_word(text).1.len();

@@ -1,16 +1,17 @@
 //! Finds the labels that start functions.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
 use crate::asm::program::{FunctionId, LabelId, Program, Target};
 use crate::asm::reader::grammar::labels::NameKey;
-use crate::asm::reader::statements::Links;
 use crate::asm::text::starts_with_digit;
 
-pub(super) fn declared(program: &Program, links: &Links) -> IndexVec<FunctionId, LabelId> {
-    first_labels(program, |name| {
-        links.declared_functions.contains(&NameKey::of(name))
-    })
+pub(super) fn declared(
+    program: &Program,
+    names: &FxHashSet<NameKey>,
+) -> IndexVec<FunctionId, LabelId> {
+    first_labels(program, |name| names.contains(&NameKey::of(name)))
 }
 
 /// In a file that declares no function, each label with a plain name starts one, unless control

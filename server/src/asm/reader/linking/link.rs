@@ -1,15 +1,36 @@
 //! Resolves the fall-throughs and jumps of a program that has been read to its end.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
 use super::names::Names;
 use super::{functions, no_return, relative, tables};
 use crate::asm::program::{LabelId, Program, SectionId, StatementId, Target};
-use crate::asm::reader::statements::Unlinked;
+use crate::asm::reader::grammar::labels::NameKey;
+use crate::asm::reader::statements::{Links, Unlinked};
 
-pub(in crate::asm::reader) fn link(unlinked: Unlinked) -> Program {
+pub(in crate::asm::reader) struct Linked {
+    pub program: Program,
+    pub links: Links,
+    /// What the linked lines show by themselves.
+    pub facts: Facts,
+}
+
+/// What any line of a file can tell about the functions on all others.
+#[derive(PartialEq)]
+pub(in crate::asm::reader) struct Facts {
+    declared_functions: FxHashSet<NameKey>,
+    /// Without any, functions are inferred from the labels.
+    pub has_declared_functions: bool,
+    without_return: FxHashSet<NameKey>,
+}
+
+/// Where the program is only a part of a file, `file` has the facts of the whole.
+pub(in crate::asm::reader) fn link(unlinked: Unlinked, file: Option<&Facts>) -> Linked {
     let Unlinked {
-        mut program, links, ..
+        mut program,
+        mut links,
+        ..
     } = unlinked;
     link_fall_throughs(&mut program);
     for &end in &links.function_ends {
@@ -18,7 +39,9 @@ pub(in crate::asm::reader) fn link(unlinked: Unlinked) -> Program {
         }
     }
     let names = Names::new(&program);
-    program.functions = functions::declared(&program, &links);
+    let declared = file.map_or(&links.declared_functions, |it| &it.declared_functions);
+    program.functions = functions::declared(&program, declared);
+    let has_declared_functions = !program.functions.is_empty();
     for &jump in &links.jumps {
         if let Some(label) = names.resolve(&program, jump)
             && !is_tail_call(&program, jump.position, label)
@@ -26,13 +49,22 @@ pub(in crate::asm::reader) fn link(unlinked: Unlinked) -> Program {
             program.statements[jump.position].target = Target::Label(label);
         }
     }
-    if program.functions.is_empty() {
+    if !file.map_or(has_declared_functions, |it| it.has_declared_functions) {
         program.functions = functions::inferred(&program);
     }
     relative::link(&mut program, &links.jumps);
-    no_return::stop_at_calls(&mut program, &links.function_ends);
+    let facts = Facts {
+        declared_functions: std::mem::take(&mut links.declared_functions),
+        has_declared_functions,
+        without_return: no_return::shown_by_file(&program, &links.function_ends),
+    };
+    no_return::stop_at_calls(&mut program, &file.unwrap_or(&facts).without_return);
     tables::link(&mut program, &links.tables, &names);
-    program
+    Linked {
+        program,
+        links,
+        facts,
+    }
 }
 
 /// Each statement and label leads to the next statement of its own section.

@@ -8,5 +8,7 @@ mod relative;
 mod switches;
 mod tables;
 
-pub(super) use link::link;
+pub(super) use link::{Facts, Linked, link};
+pub(super) use relative::distance as relative_distance;
 pub(super) use switches::infer_switches;
+pub(super) use tables::names_in_operands;

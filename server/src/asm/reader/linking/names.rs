@@ -22,7 +22,8 @@ impl Names {
     }
 
     /// Of several labels with one name, as in MASM's procedures or pasted snippets, it takes the one
-    /// in the same case, then in the same function, then the nearest.
+    /// in the same case, then from the same macro invocation, then in the same function,
+    /// then the nearest.
     pub fn resolve(&self, program: &Program, reference: Reference) -> Option<LabelId> {
         let written = program.text(reference.name);
         let direction = directed(written);
@@ -32,10 +33,12 @@ impl Names {
         let before = later.checked_sub(1).map(|at| labels[at]);
         let after = labels.get(later).copied();
         let name_of = |label: LabelId| program.text(program.label(label).name);
+        let user = program.statements.get(reference.position);
         let remoteness = |&label: &LabelId| {
             let position = program.label(label).position;
             (
                 name_of(label) != name,
+                user.is_none_or(|it| it.origin.range != program.label(label).origin.range),
                 program.function_of(position) != program.function_of(reference.position),
                 position.index().abs_diff(reference.position.index()),
             )

@@ -8,7 +8,7 @@ use crate::asm::isas::{flow_of, isa_of_register};
 use crate::asm::program::{Program, Statement, StatementId, Target};
 use crate::asm::reader::grammar::labels::NameKey;
 
-pub(super) fn stop_at_calls(program: &mut Program, function_ends: &[StatementId]) {
+pub(super) fn stop_at_calls(program: &mut Program, without_return: &FxHashSet<NameKey>) {
     // A call that is the last statement of a function does not return into the next function.
     for function in program.functions.indices() {
         let before = program.function_start(function).previous();
@@ -16,7 +16,6 @@ pub(super) fn stop_at_calls(program: &mut Program, function_ends: &[StatementId]
             program.statements[call].next = None;
         }
     }
-    let without_return = shown_by_file(program, function_ends);
     if without_return.is_empty() {
         return;
     }
@@ -30,7 +29,10 @@ pub(super) fn stop_at_calls(program: &mut Program, function_ends: &[StatementId]
 }
 
 /// Finds the functions that a compiler called last in a function, and those with no way out.
-fn shown_by_file(program: &Program, function_ends: &[StatementId]) -> FxHashSet<NameKey> {
+pub(super) fn shown_by_file(
+    program: &Program,
+    function_ends: &[StatementId],
+) -> FxHashSet<NameKey> {
     let mut without_return = FxHashSet::default();
     let mut start = StatementId::new(0);
     for &end in function_ends {

@@ -23,13 +23,14 @@ pub(super) fn link(program: &mut Program, references: &[Reference]) {
     }
 }
 
+/// Gives the expression of a target that is written as a distance.
+pub(in crate::asm::reader) fn distance(written: &str) -> Option<&str> {
+    let is_signed = |it: &&str| it.trim_ascii_start().starts_with(['+', '-']);
+    (written.strip_prefix('#')).or_else(|| written.strip_prefix('.').filter(is_signed))
+}
+
 fn target(program: &Program, reference: Reference, instruction_bytes: i64) -> Option<StatementId> {
-    let written = program.text(reference.name);
-    let distance = match written.strip_prefix('#') {
-        Some(distance) => distance,
-        None => (written.strip_prefix('.'))
-            .filter(|it| it.trim_ascii_start().starts_with(['+', '-']))?,
-    };
+    let distance = distance(program.text(reference.name))?;
     let bytes = expression::evaluate(distance, Rules::Gas, &|_| None).ok()?;
     let steps = bytes / instruction_bytes;
     if bytes % instruction_bytes != 0 || steps.abs() > FARTHEST {

@@ -44,6 +44,11 @@ pub(super) fn link(program: &mut Program, tables: &[Table], names: &Names) {
     }
 }
 
+/// Gives the words of an instruction that could name a table.
+pub(in crate::asm::reader) fn names_in_operands(text: &str) -> impl Iterator<Item = &str> {
+    runs(split_word(text).1, is_name_byte).filter_map(|(_, word)| word.split("@PAGE").next())
+}
+
 /// A jump uses the table that its block names, or whose address its block has in a base register:
 /// compilers load that address ahead of a loop.
 fn pair_jumps_with_tables(program: &Program, tables: &[Table]) -> Vec<(StatementId, JumpTableId)> {
@@ -53,11 +58,16 @@ fn pair_jumps_with_tables(program: &Program, tables: &[Table]) -> Vec<(Statement
     let mut in_register = FxHashMap::default();
     let mut last_use: Option<(StatementId, JumpTableId)> = None;
     let mut pairs = Vec::new();
+    let functions = program.functions.indices();
+    let mut function_starts = functions.map(|it| program.function_start(it)).peekable();
     for (index, statement) in program.statements.iter_enumerated() {
         let (_, operands) = split_word(program.text(statement.text));
         let words = || runs(operands, is_name_byte);
-        let table_named = |word: &str| by_name.get(word.split("@PAGE").next()?).copied();
-        let named = words().find_map(|(_, word)| table_named(word));
+        if function_starts.next_if_eq(&index).is_some() {
+            in_register.clear();
+        }
+        let mut names = names_in_operands(program.text(statement.text));
+        let named = names.find_map(|name| by_name.get(name).copied());
         let is_base = |at: usize| operands[..at].trim_end_matches('%').ends_with(['(', '[']);
         let mut bases = words().filter(|&(at, _)| is_base(at));
         let used = named.or_else(|| bases.find_map(|(_, base)| in_register.get(base).copied()));

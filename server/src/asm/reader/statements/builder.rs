@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bytes::PendingBytes;
 use super::locations::Locations;
-use super::sections::Sections;
+use super::sections::{SectionContext, SectionNames, Sections};
 use super::unlinked::{Links, Reference, Table, Unlinked};
 use crate::asm::Syntax;
 use crate::asm::adapter::Adapter;
@@ -41,6 +41,16 @@ pub(in crate::asm::reader) struct Builder {
     known_labels: (FxHashSet<NameKey>, usize),
     links: Links,
     last_bytes: FxHashMap<StatementId, Origin>,
+    /// There are instructions above the first line that it is given.
+    is_resumed: bool,
+}
+
+/// All that bears on the coming statements, once control cannot fall into them.
+#[derive(PartialEq)]
+pub(in crate::asm::reader) struct BuilderContext {
+    syntax: Syntax,
+    doubt: bool,
+    sections: SectionContext,
 }
 
 /// How much had been built, to go back to when an expansion is given up.
@@ -70,7 +80,26 @@ impl Builder {
             known_labels: Default::default(),
             links: Links::default(),
             last_bytes: FxHashMap::default(),
+            is_resumed: false,
         }
+    }
+
+    /// There is none unless the last instruction ends a function or a block.
+    pub fn context(&self) -> Option<BuilderContext> {
+        let last = self.position().previous()?;
+        let is_closed = !self.program.statement(last).flow.falls_through()
+            || self.links.function_ends.last() == Some(&last);
+        (is_closed && self.bytes.is_empty() && self.prefixes.is_empty()).then(|| BuilderContext {
+            syntax: self.syntax,
+            doubt: self.doubt,
+            sections: self.sections.context(),
+        })
+    }
+
+    pub fn resume(&mut self, context: &BuilderContext, sections: &SectionNames) {
+        (self.syntax, self.doubt) = (context.syntax, context.doubt);
+        self.sections = Sections::resumed(&context.sections, sections);
+        self.is_resumed = true;
     }
 
     pub fn finish(mut self) -> Unlinked {
@@ -118,6 +147,8 @@ impl Builder {
     }
 
     pub fn has_label(&mut self, name: &str) -> bool {
+        let tested = (NameKey::of(name), self.position());
+        self.links.tested_names.push(tested);
         let (keys, count) = &mut self.known_labels;
         let labels = self.program.labels.iter().skip(*count);
         keys.extend(labels.map(|it| NameKey::of(self.program.text(it.name))));
@@ -242,6 +273,7 @@ impl Builder {
     /// Says whether what comes next opens the file or a declared function.
     fn starts_code(&self) -> bool {
         match self.last_label() {
+            _ if self.is_resumed => false,
             Some(label) => {
                 let key = NameKey::of(self.program.label_name(label));
                 self.position() == 0 && self.links.declared_functions.contains(&key)

@@ -7,9 +7,10 @@ mod locations;
 mod sections;
 mod unlinked;
 
-pub(super) use builder::Builder;
 pub(crate) use builder::LEFT_OUT;
+pub(super) use builder::{Builder, BuilderContext};
 pub(super) use bytes::{as_data, disassemble};
 pub(super) use layout::lay_out;
 pub(super) use locations::{Locations, SourcePlace, WrittenAt};
+pub(super) use sections::SectionNames;
 pub(super) use unlinked::{Links, Reference, Table, Unlinked};

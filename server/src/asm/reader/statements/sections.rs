@@ -1,13 +1,16 @@
 //! Which section the coming statements go into, and whether that holds code.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::asm::program::SectionId;
 use crate::asm::reader::grammar::directives::{Action, Content, Directive};
 use crate::asm::text::{comma_separated, split_while, unquote};
 use crate::config::Dialect;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(in crate::asm::reader) struct Section {
     pub id: SectionId,
     pub content: Content,
@@ -19,8 +22,25 @@ pub(in crate::asm::reader) struct Sections {
     previous: Section,
     /// The sections that `.popsection` goes back to.
     stack: Vec<Section>,
-    by_name: FxHashMap<Box<str>, Section>,
+    pub names: SectionNames,
 }
+
+#[derive(Clone)]
+pub(in crate::asm::reader) struct SectionNames {
+    sections: Arc<FxHashMap<Box<str>, Section>>,
+    /// A hash of the names that were entered, in their order.
+    entered: u64,
+}
+
+impl PartialEq for SectionNames {
+    fn eq(&self, other: &SectionNames) -> bool {
+        self.entered == other.entered
+    }
+}
+
+/// The present section, and those that a directive can go back to.
+#[derive(PartialEq)]
+pub(super) struct SectionContext(Section, Section, Vec<Section>);
 
 impl Sections {
     pub fn new() -> Sections {
@@ -32,7 +52,26 @@ impl Sections {
             current: text,
             previous: text,
             stack: Vec::new(),
-            by_name: [(".text".into(), text)].into_iter().collect(),
+            names: SectionNames {
+                sections: Arc::new([(".text".into(), text)].into_iter().collect()),
+                entered: 0,
+            },
+        }
+    }
+
+    pub(super) fn context(&self) -> SectionContext {
+        SectionContext(self.current, self.previous, self.stack.clone())
+    }
+
+    pub(super) fn resumed(context: &SectionContext, names: &SectionNames) -> Sections {
+        Sections {
+            current: context.0,
+            previous: context.1,
+            stack: context.2.clone(),
+            names: SectionNames {
+                sections: names.sections.clone(),
+                entered: 0,
+            },
         }
     }
 
@@ -42,9 +81,11 @@ impl Sections {
 
     pub fn enter(&mut self, name: &str, content: Content) {
         self.previous = self.current;
-        self.current = self.by_name.get(name).copied().unwrap_or_else(|| {
-            let id = SectionId::new(self.by_name.len());
-            self.by_name.insert(name.into(), Section { id, content });
+        let SectionNames { sections, entered } = &mut self.names;
+        *entered = FxBuildHasher.hash_one((*entered, name, content as u8));
+        self.current = sections.get(name).copied().unwrap_or_else(|| {
+            let id = SectionId::new(sections.len());
+            Arc::make_mut(sections).insert(name.into(), Section { id, content });
             Section { id, content }
         });
     }

@@ -22,6 +22,8 @@ pub(in crate::asm::reader) struct Links {
     pub declared_functions: FxHashSet<NameKey>,
     /// The last statement of each function whose end is declared.
     pub function_ends: Vec<StatementId>,
+    /// The names that `.ifdef` looked for among the labels, and where it did so.
+    pub tested_names: Vec<(NameKey, StatementId)>,
 }
 
 /// A use of a label's name.
