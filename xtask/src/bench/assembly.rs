@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use kernel_lens_tests::lsp::Session;
@@ -37,8 +38,13 @@ pub fn start(bench: &mut Bench) -> Result<()> {
         "llvm-mca over us on one loop",
         [peer, ours],
         "ms",
-        Bar::AtLeast(5.0),
+        Bar::AtLeast(8.0),
     );
+    let text = inputs::file(5000)?;
+    let ours = analyze(bench, &bench.write("cold.s", &text)?, 21)?.time;
+    let peer = llvm_mca(&bench.write("regions.s", &inputs::with_regions(&text))?, 3)?.time;
+    let work = "llvm-mca over us on the loops of 5,000 lines, from cold";
+    bench.compare(work, [peer, ours], "ms", Bar::AtLeast(30.0));
     match which::which("osaca") {
         Ok(osaca) => {
             let time = process(
@@ -67,9 +73,15 @@ const TYPED: &str = "addq $12, %r8;";
 
 impl Typist {
     pub fn open(bench: &Bench, session: &mut Session) -> Result<Typist> {
-        let text = inputs::file(5000)?;
-        let uri = session.open_file(&bench.write("edited.s", &text)?);
-        session.hints_when(&uri, |hints| hints.len() > 4000);
+        Typist::open_text(bench, session, &inputs::file(5000)?)
+    }
+
+    fn open_text(bench: &Bench, session: &mut Session, text: &str) -> Result<Typist> {
+        let uri = session.open_file(&bench.write(&format!("edited-{}.s", text.len()), text)?);
+        ensure!(
+            !session.hints_in(&uri, 0..1000).is_empty(),
+            "there are no hints"
+        );
         let places = (0..)
             .zip(text.lines())
             .filter(|(_, line)| line.starts_with("testl"))
@@ -108,18 +120,28 @@ impl Typist {
     }
 }
 
-pub fn edit(bench: &mut Bench) -> Result<()> {
+/// Gives the time from each of 1,000 keys to its hints.
+fn keys(bench: &Bench, text: &str) -> Result<Vec<f64>> {
     let mut session = bench.server(json!({ "cpu": CPU }));
-    let mut typist = Typist::open(bench, &mut session)?;
-    let times = (0..1000)
-        .map(|_| typist.press(&mut session))
-        .collect::<Result<_>>()?;
-    let (ours, peer) = (
-        percentile(times, 95),
-        llvm_mca(&bench.folder.path().join("edited.s"), 3)?.time,
-    );
-    let work = "llvm-mca over our p95 from edit to hints in 5,000 lines";
+    let mut typist = Typist::open_text(bench, &mut session, text)?;
+    (0..1000).map(|_| typist.press(&mut session)).collect()
+}
+
+pub fn edit(bench: &mut Bench) -> Result<()> {
+    let text = inputs::file(5000)?;
+    let ours = percentile(keys(bench, &text)?, 95);
+    let peer = llvm_mca(&bench.write("whole.s", &text)?, 3)?.time;
+    let work = "llvm-mca's whole run over our p95 from a key to its hints in 5,000 lines";
     bench.compare(work, [peer, ours], "ms", Bar::AtLeast(250.0));
+    let kinds = [inputs::file, inputs::file_of_macros];
+    for (kind, file) in ["plain code", "macros"].into_iter().zip(kinds) {
+        let times = [keys(bench, &file(50_000)?)?, keys(bench, &file(5000)?)?];
+        for (name, percent) in [("median", 50), ("p95", 95)] {
+            let work = format!("a key in 50,000 lines of {kind} over one in 5,000, {name}");
+            let times = times.clone().map(|it| percentile(it, percent));
+            bench.compare(&work, times, "ms", Bar::AtMost(2.0));
+        }
+    }
     Ok(())
 }
 
@@ -146,29 +168,45 @@ pub fn scale(bench: &mut Bench) -> Result<()> {
         let peaks = [large.peak_megabytes, small.peak_megabytes];
         bench.compare(&format!("memory for {work}"), peaks, "MB", bar);
     }
+    let text = inputs::file(900_000)?;
+    let (file, megabytes) = (bench.write("huge.s", &text)?, text.len() as f64 / 1e6);
+    // A child's peak counts the memory that it was started from.
+    drop(text);
+    for format in ["text", "json"] {
+        let mut command = bench.command();
+        command.args(["analyze", "--cpu", CPU, "--format", format]);
+        let peak = process(command.arg(&file), 1)?.peak_megabytes;
+        let work = format!("peak memory of `analyze` as {format} over the file's size");
+        bench.compare(&work, [peak, megabytes], "MB", Bar::AtMost(15.0));
+    }
     Ok(())
 }
 
 pub fn memory(bench: &mut Bench) -> Result<()> {
-    let resident = |session: &Session| -> Result<f64> {
-        let pages = std::fs::read_to_string(format!("/proc/{}/statm", session.process_id()))?;
-        Ok(pages.split(' ').nth(1).unwrap_or_default().parse::<f64>()? * 4096.0 / 1e6)
-    };
+    let resident = |session: &Session| session.resident_bytes() as f64 / 1e6;
     let mut session = bench.server(json!({ "cpu": CPU }));
     let mut typist = Typist::open(bench, &mut session)?;
     bench.report(
         "idle memory with 5,000 lines open",
         "MB".into(),
-        resident(&session)?,
+        resident(&session),
         Bar::AtMost(40.0),
     );
     let mut after = |edits| {
         (0..edits)
             .try_for_each(|_| typist.press(&mut session).map(drop))
-            .and_then(|()| resident(&session))
+            .map(|()| resident(&session))
     };
     let (early, late) = (after(1000)?, after(9000)?);
     let work = "memory after 10,000 edits over that after 1,000";
     bench.compare(work, [late, early], "MB", Bar::AtMost(1.1));
+    let large = Typist::open_text(bench, &mut session, &inputs::file(100_000)?)?;
+    let with_large = resident(&session);
+    session.close(&large.uri);
+    session.edit(&typist.uri, (0, 0), (0, 0), " ");
+    std::thread::sleep(Duration::from_secs(1));
+    let sizes = [resident(&session) - late, with_large - late];
+    let work = "memory still held after closing 100,000 lines over what they took";
+    bench.compare(work, sizes, "MB", Bar::AtMost(0.1));
     Ok(())
 }
