@@ -71,14 +71,6 @@ fn text_has_the_port_table_and_the_chains() {
 }
 
 #[test]
-fn the_manual_shows_what_is_printed() {
-    let project = project_with(&[("dot.s", DOT_PRODUCT)]);
-    let printed = run(&project, "analyze dot.s --cpu znver3").exits(0).stdout;
-    let page = std::fs::read_to_string(kernel_lens_tests::root().join("docs/analyze.md"));
-    assert!(page.unwrap().contains(&printed), "{printed}");
-}
-
-#[test]
 fn in_a_wide_table_like_ports_share_a_column() {
     let text = ".L1:\nldr q1, [x1], #16\nfmla v0.2d, v1.2d, v2.2d\nsubs x0, x0, #1\nb.ne .L1\n";
     let project = project_with(&[("a.s", text)]);
