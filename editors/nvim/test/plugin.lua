@@ -313,7 +313,7 @@ check('real Lisp is left alone', function()
   open('square.cl', ';;; Squares.\n(defun square (x) (* x x))')
   assert(vim.bo.filetype == 'lisp' and #vim.lsp.get_clients({ bufnr = 0 }) == 0)
   vim.cmd('KernelLens isa')
-  expect('Open a file of GPU kernels', last_message)
+  expect('Open a file with a GPU kernel', last_message)
 end)
 
 check('completion, help, health and the log', function()

@@ -5,7 +5,7 @@ import fs from "node:fs";
 
 import { Editor, repository } from "../test/editor.mjs";
 
-const EXAMPLES = ["dot.s"];
+const EXAMPLES = ["dot.c", "dot.s", "reverse.cl"];
 
 const editor = new Editor();
 
@@ -49,6 +49,15 @@ try {
   await editor.command("Kernel Lens: Show Report");
   await editor.report.locator(".heat-map").waitFor();
   await save("report", editor.report.locator(".heat-map"));
+  await editor.command("View: Close All Editors");
+
+  await editor.page.setViewportSize({ width: 900, height: 420 });
+  await open("reverse.cl");
+  await editor.line("peak").waitFor();
+  await editor.command("View: New Editor Group Below");
+  await open("dot.c");
+  await editor.line("cy/element").waitFor();
+  await save("hints", editor.line("return sum"));
 } finally {
   await editor.stop();
 }

@@ -24,7 +24,7 @@ export async function onActiveFile(server: Server, command: FileCommand): Promis
   const editor = vscode.window.activeTextEditor;
   const client = editor && (await server.clientFor(editor.document));
   if (!editor || !client) {
-    void vscode.window.showInformationMessage("Open a file of GPU kernels or assembly first.");
+    void vscode.window.showInformationMessage("Open a file with a GPU kernel or a loop first.");
     return;
   }
   try {

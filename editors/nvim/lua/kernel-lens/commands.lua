@@ -214,7 +214,7 @@ local function run(call)
   if not subcommand then
     vim.notify('The commands are ' .. table.concat(subcommand_names(), ', '), vim.log.levels.WARN)
   elseif subcommand.needs_file and not attached_client() then
-    vim.notify('Open a file of GPU kernels or assembly first.', vim.log.levels.WARN)
+    vim.notify('Open a file with a GPU kernel or a loop first.', vim.log.levels.WARN)
   else
     subcommand.run(vim.list_slice(call.fargs, 2), call)
   end

@@ -35,7 +35,7 @@ function M.check()
   vim.health.ok(('%s at %s'):format(vim.trim(version), binary))
   vim.health.info(
     server.client() and 'The server is running.'
-      or 'The server starts with the first file of kernels or assembly.'
+      or 'The server starts with the first file that it can analyse.'
   )
   check_toolchain(binary)
 end
