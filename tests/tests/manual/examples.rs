@@ -5,7 +5,7 @@
 //! `...` stands for any text. In a block marked `console measured`, numbers and the `*` of the
 //! fastest may differ.
 
-use kernel_lens_tests::{Project, binary, root};
+use kernel_lens_tests::{Project, binary, root, toolchain};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
@@ -53,9 +53,10 @@ fn examples(page: &Page) -> Vec<Example> {
 
 impl Example {
     fn run(&self, project: &Project) -> String {
-        let script = format!("PATH=\"$0:$PATH\"; exec 2>&1; {}", self.command);
+        let script = format!("PATH=\"$0:$PATH:$1\"; exec 2>&1; {}", self.command);
         let mut shell = project.command_for("sh");
         shell.args(["-c", &script]).arg(binary().parent().unwrap());
+        shell.arg(toolchain("../cuda/bin"));
         let printed = String::from_utf8(shell.output().unwrap().stdout).unwrap();
         printed.replace(project.path("").to_str().unwrap(), "/home/me/")
     }
