@@ -291,7 +291,7 @@ check('a profile gives hints, a list of the hottest lines, and lines against tim
 end)
 
 check('a loop in C has a hint, and a cure that makes it faster', function()
-  open('dot.c', table.concat(vim.fn.readfile(plugin .. '/../../fixtures/source-loops/dot.c'), '\n'))
+  open('dot.c', table.concat(vim.fn.readfile(plugin .. '/../../docs/examples/dot.c'), '\n'))
   expect('^3.0 cy/element', hint(3))
   -- The cures are compiled after the hint has come.
   expect('Cures', function()

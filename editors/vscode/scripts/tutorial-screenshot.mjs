@@ -8,7 +8,7 @@ import { Editor, repository } from "../test/editor.mjs";
 const editor = new Editor();
 try {
   await editor.start({
-    files: { "dot.c": fs.readFileSync(`${repository}/fixtures/source-loops/dot.c`, "utf8") },
+    files: { "dot.c": fs.readFileSync(`${repository}/docs/examples/dot.c`, "utf8") },
     settings: {
       "kernelLens.cpu": "znver3",
       "workbench.colorTheme": "Dark Modern",

@@ -80,7 +80,7 @@ before(async () => {
       "chain.s": "chain:\n.L1:\n\timulq $(1<<3), %rax, %rax\n\tdecq %rdi\n\tjne .L1\n\tret\n",
       "hot.s": "hot:\n.L1:\n\tpopcntq %rcx, %rax\n\tjmp .L1\n",
       "tile.cl": TILE,
-      "dot.c": fs.readFileSync(`${repository}/fixtures/source-loops/dot.c`, "utf8"),
+      "dot.c": fs.readFileSync(`${repository}/docs/examples/dot.c`, "utf8"),
       "tunable.cl": fs.readFileSync(`${repository}/fixtures/kernels/tunable.cl`, "utf8"),
       "empty.cu": "__global__ void empty() {}\n",
       "root.s": ROOT,

@@ -2,8 +2,8 @@
 //! `fixtures`.
 //!
 //! A line that starts with `$ ` is a command, and the lines below it are what it prints, where
-//! `...` stands for any text. In a block marked `console measured`, numbers and the `*` of the
-//! fastest may differ.
+//! `...` stands for any text. An example that needs a GPU, a long time or another project is
+//! a `text` block.
 
 use kernel_lens_tests::{Project, binary, root, toolchain};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
@@ -14,7 +14,6 @@ use super::{Page, pages};
 struct Example {
     command: String,
     shown: String,
-    is_measured: bool,
 }
 
 /// Each with the words that follow its opening fence.
@@ -35,7 +34,7 @@ fn examples(page: &Page) -> Vec<Example> {
         let joined = block.replace("\\\n", "");
         let mut change_of_folder = String::new();
         let commands = joined.split("\n$ ").skip(1);
-        for text in commands.filter(|_| words.starts_with("console")) {
+        for text in commands.filter(|_| words == "console") {
             let (command, shown) = text.split_once('\n').unwrap_or((text, ""));
             if command.starts_with("cd ") {
                 change_of_folder = format!("{command} && ");
@@ -44,7 +43,6 @@ fn examples(page: &Page) -> Vec<Example> {
             examples.push(Example {
                 command: change_of_folder.clone() + command,
                 shown: shown.into(),
-                is_measured: words == "console measured",
             });
         }
     }
@@ -63,14 +61,7 @@ impl Example {
 
     /// Blanks and line ends count alike, so that a page may wrap a long line.
     fn shows(&self, printed: &str) -> bool {
-        let number = Regex::new(r"\d+(\.\d+)?").unwrap();
-        let plain = |text: &str| {
-            let text = match self.is_measured {
-                true => number.replace_all(text, "0").replace('*', ""),
-                false => text.to_owned(),
-            };
-            Vec::from_iter(text.split_whitespace()).join(" ")
-        };
+        let plain = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
         let parts = self.shown.split("...").map(|it| regex::escape(&plain(it)));
         let pattern = format!("^{}$", Vec::from_iter(parts).join(".*"));
         Regex::new(&pattern).unwrap().is_match(&plain(printed))
@@ -84,14 +75,8 @@ fn examples_print_what_the_manual_shows() {
         let project = Project::default();
         let mut copy = project.command_for("cp");
         let sources = ["docs/examples/.", "fixtures"].map(|it| root().join(it));
-        assert!(
-            copy.arg("-R")
-                .args(sources)
-                .arg(".")
-                .status()
-                .unwrap()
-                .success()
-        );
+        copy.arg("-R").args(sources).arg(".");
+        assert!(copy.status().unwrap().success());
         for example in examples(page) {
             let printed = example.run(&project);
             count += 1;

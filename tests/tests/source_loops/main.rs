@@ -9,7 +9,7 @@ mod languages;
 use kernel_lens_tests::{Project, fixture};
 use serde_json::Value;
 
-const DOT: &str = include_str!("../../../fixtures/source-loops/dot.c");
+const DOT: &str = include_str!("../../../docs/examples/dot.c");
 const GCC: [&str; 2] = ["--set", "compiler=gcc"];
 const CLANG: [&str; 2] = ["--set", "compiler=clang"];
 
