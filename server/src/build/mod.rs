@@ -35,7 +35,7 @@ pub(crate) use amdgcn::{Metadata, compiler_of_assembly};
 pub(crate) use backend::{Backend, Build};
 pub(crate) use choice::backend;
 pub(crate) use host_code::{Repair, compile_kernels};
-pub(crate) use includes::{Dependencies, IncludeLines, Included, Surroundings};
+pub(crate) use includes::{Dependencies, Included, Surroundings};
 pub(crate) use input::Input;
 pub(crate) use message::Message;
 pub(crate) use program::Program;

@@ -102,7 +102,7 @@ pub fn run() -> ExitCode {
         Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Time(arguments) => time::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
-        Command::Sweep(arguments) => sweep::run(arguments),
+        Command::Sweep(arguments) => sweep::run(*arguments),
         Command::Mark(arguments) => mark::run(&arguments),
         Command::Targets(arguments) => targets::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
