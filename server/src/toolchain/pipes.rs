@@ -1,6 +1,8 @@
 //! Noticing a tool that waits for a named pipe. Macros can piece an include's name together, so
 //! only the tool knows every file that it will open.
 
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
+
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
