@@ -128,7 +128,8 @@ fn each_format_gives_its_sums_however_it_was_saved() {
             "12=2/50 Stall(SharedOrScalarMemory, 1.00), 13=1/25",
         ),
         (TRACE, "k.hip", "12=400/80 Stall(Barrier, 1.00), 13=100/20"),
-        (TRACE, "hip.h", "70=400/80 Stall(Barrier, 1.00)"),
+        // Line 80 only inlines line 70.
+        (TRACE, "hip.h", "70=400/80 Stall(Barrier, 1.00), 80=0/0"),
         (
             SAMPLES_AS_JSON,
             "k.hip",
@@ -257,7 +258,8 @@ fn holds_together(bytes: &[u8]) {
                 .iter()
                 .all(|share| (0.0..=1.0 + 1e-9).contains(share))
         );
-        assert!(profile.causes(counts).len() <= 20 && profile.events(counts).next().is_some());
+        assert!(profile.causes(counts).len() <= 20);
+        assert!(profile.events(counts).next().is_some() || !counts.inlined.is_empty());
     }
 }
 

@@ -22,11 +22,9 @@ pub(crate) fn add_to_binary(snapshot: &Snapshot, report: &mut Report) -> Option<
     let whole = match profile::load(path, &Cancel::default())? {
         Ok(whole) => whole,
         Err(problem) => {
-            return Some(
-                report
-                    .findings
-                    .push(warn(ProfileIssue::Unreadable(problem))),
-            );
+            let finding = warn(ProfileIssue::Unreadable(problem));
+            report.findings.push(finding);
+            return None;
         }
     };
     let name = real_path(&snapshot.path);

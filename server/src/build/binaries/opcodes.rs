@@ -14,7 +14,7 @@ pub(super) struct Code<'a>(Option<&'a [[u8; 16]]>);
 
 impl<'a> Code<'a> {
     pub fn new(bytes: &'a [u8], capability: Option<u32>) -> Code<'a> {
-        Code((capability >= Some(FIRST_READABLE_CAPABILITY)).then(|| bytes.as_chunks().0))
+        Code((capability >= Some(FIRST_READABLE_CAPABILITY)).then_some(bytes.as_chunks().0))
     }
 
     /// The registers that the marked stores write, which ptxas prints as bytes of spill stores.
