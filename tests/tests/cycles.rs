@@ -133,7 +133,7 @@ fn mechanisms_match_the_hardware() {
     ];
     let miss = |(name, body, measured): (&str, String, f64)| {
         let predicted = cycles(&report("znver3", &body)["loops"][0]);
-        ((predicted / measured - 1.0).abs() > 0.1)
+        ((predicted - measured).abs() > 0.1 * measured)
             .then(|| format!("{name}: {predicted} for {measured}"))
     };
     assert_eq!(
@@ -383,7 +383,7 @@ fn the_timeline_shows_who_waits_for_an_input_and_who_for_a_port() {
     };
     let chain = rows("imul rax, rax");
     assert!(
-        chain[1].contains("...EEE") && !chain[1].contains('='),
+        chain[1].contains(" ..EEE") && !chain[1].contains('='),
         "{chain:#?}"
     );
     let crowd = rows("imul rax, rbx, 3\nimul rcx, rbx, 3");

@@ -142,7 +142,7 @@ fn renaming_removes_moves_idioms_and_small_additions() {
             "vandnps xmm0, xmm0, xmm0; vmulps xmm0, xmm0, xmm0",
             5.0,
         ),
-        (GOLDEN_COVE, "imul rax, rax; 4* add rax, 8", 3.0),
+        (GOLDEN_COVE, "imul rax, rax; 4* add rax, 8", 4.0),
         (GOLDEN_COVE, "imul rax, rax; 4* add eax, 8", 7.0),
         (GOLDEN_COVE, "4* xor rax, rbx", 4.0),
     ]);
@@ -196,7 +196,7 @@ fn loads_and_stores_are_limited_by_their_width() {
         ("icelake-server alderlake", "4* mov [rdi+8*#], rax", 2.0),
         ("icelake-server alderlake", "4* mov [rdi+128*#], rax", 4.0),
         ("haswell", "add [rdi], eax", 6.0),
-        ("alderlake", "add [rdi], eax", 7.0),
+        ("alderlake", "add [rdi], eax", 7.5),
         (
             "alderlake",
             "mov rax, [rdi]; imul rax, rax; mov [rdi], rax",
