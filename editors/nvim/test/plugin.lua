@@ -321,7 +321,7 @@ check('completion, help, health and the log', function()
   assert(vim.deep_equal(vim.fn.getcompletion('KernelLens mark o', 'cmdline'), { 'osaca' }))
   for _, name in ipairs(vim.fn.getcompletion('KernelLens ', 'cmdline')) do
     vim.cmd.help(':KernelLens-' .. name)
-    expect('%*:KernelLens%-' .. name .. '%*', vim.api.nvim_get_current_line)
+    expect(vim.pesc('*:KernelLens-' .. name .. '*'), vim.api.nvim_get_current_line)
   end
   vim.cmd('silent checkhealth kernel-lens')
   expect('OK.*kernel%-lens %d.*Toolchain.*clang', text)
