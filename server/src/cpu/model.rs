@@ -176,9 +176,15 @@ mod tests {
                 .measured
                 .map(|it| (it.file, [it.head, it.rules].concat()));
             let measured = measured.as_ref().map(|(file, text)| (*file, text.as_str()));
+            // A user's file is checked as it is read, but lends a derived core none of its lender's lines.
+            let is_derived = core.derived_from.is_some();
+            let author = if is_derived { Author::Us } else { Author::User };
             let mut reader = Reader::new(core);
             for (name, text) in core.corrections.iter().copied().chain(measured) {
-                reader.read(core, name, text, Author::User);
+                reader.read(core, name, text, author);
+            }
+            for rule in reader.rules.iter().filter(|_| is_derived) {
+                assert_eq!(reader.check(rule, core), Ok(()), "{}", core.name);
             }
             assert_eq!(reader.problems, [""; 0], "{}", core.name);
             assert!(

@@ -98,11 +98,16 @@ impl<'a> Reader<'a> {
 
     fn add(&mut self, rule: Rule<'a>, core: &Known, author: Author) -> Result<(), String> {
         if author == Author::User {
-            Timing::default().apply(rule.fields, &self.ports)?;
-            rule.pattern.check(Forms::of(core.isa))?;
+            self.check(&rule, core)?;
         }
         self.rules.push(rule);
         Ok(())
+    }
+
+    /// Whether its fields are valid on the ports so far, and its pattern matches some form.
+    pub fn check(&self, rule: &Rule, core: &Known) -> Result<(), String> {
+        Timing::default().apply(rule.fields, &self.ports)?;
+        rule.pattern.check(Forms::of(core.isa))
     }
 
     /// A `ports` or `set` line.
