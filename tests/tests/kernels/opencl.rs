@@ -315,3 +315,14 @@ fn a_name_that_only_macros_make_is_still_linked() {
         assert_eq!(pasted[figure], plain[figure], "{figure}");
     }
 }
+
+#[test]
+fn pointers_of_another_type_are_a_warning_as_in_drivers() {
+    let text = "kernel void k(global int *p, global float *q) { p = q; *p = 1; }\n";
+    let report = analyze_text("k.cl", text, GFX90A);
+    assert_eq!(
+        column(&report["diagnostics"], "severity"),
+        json!(["warning"])
+    );
+    assert_eq!(kernel(&report, "k")["scratch_bytes"], 0);
+}

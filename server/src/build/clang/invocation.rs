@@ -186,7 +186,9 @@ fn language_arguments(program: &Program) -> Vec<String> {
         Language::OpenCl if is_cpp => &["-x", "clcpp"],
         Language::OpenCl => {
             let standard = format!("-cl-std=CL{}", program.settings().opencl_version);
-            return vec!["-x".into(), "cl".into(), standard];
+            // Clang 22 made this an error, and the compilers of drivers only warn of it.
+            let lenience = "-Wno-error=incompatible-pointer-types".into();
+            return vec!["-x".into(), "cl".into(), standard, lenience];
         }
         Language::Hip => &["-x", "hip"],
         _ => &["-x", "cuda"],
