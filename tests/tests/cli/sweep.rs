@@ -65,7 +65,7 @@ fn a_failure_is_a_row_and_the_unbeaten_are_marked() {
     )
     .exits(0)
     .prints("8");
-    run(&project, "sweep k.cl -DSIZE=32,oops")
+    run(&project, "sweep k.cl -DSIZE=32,oops,64")
         .exits(1)
         .prints("*\n")
         .prints("error: line 3");

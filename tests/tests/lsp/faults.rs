@@ -96,7 +96,8 @@ fn edits_out_of_range_land_at_the_nearest_place() {
     session.edit(&uri, (2, 9999), (2, u32::MAX), "; imulq %rcx, %rax");
     assert!(has(&session.hints(&uri), 1, "6.0 cy/iter"));
     session.edit(&uri, (9999, 5), (8888, 0), "\timulq %rcx, %rdx\n");
-    assert!(has(&session.hints(&uri), 6, "lat 3"));
+    let hover = session.hover(&uri, 6, 2).unwrap();
+    assert!(hover.contains("imulq %rcx, %rdx"), "{hover}");
     let negative = json!({ "line": -1, "character": -1 });
     let range = json!({ "start": negative, "end": negative });
     session.change(&uri, json!([{ "range": range, "text": "\n" }]));

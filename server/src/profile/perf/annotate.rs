@@ -26,7 +26,7 @@ macro_rules! pattern {
 }
 
 static HEADING: LazyLock<Regex> = pattern!(
-    r"^\s*(Percent|Samples|Period)\s*(?:[|│].*?(?:Disassembly of (\S+) for (?:anon group \{ )?([^\s,]+)(?:.*\((\d+) samples)?.*)?)?$"
+    r"(?i)^\s*(Percent|Samples|Period)\s*(?:[|│].*?(?:Disassembly of (\S+) for (?:anon group \{ )?([^\s,]+)(?:.*\((\d+) samples)?.*)?)?$"
 );
 static BROWSER_HEADING: LazyLock<Regex> =
     pattern!(r"^Samples: .* of events? '(?:anon group \{ )?([^',\s]+)");
@@ -45,7 +45,11 @@ pub(crate) fn read_listing(text: &str, path: &Path) -> Option<Profile> {
     let start = text.trim_ascii_start();
     let may_be = ["Percent", "Samples", "Period", "Sorted summary"]
         .iter()
-        .any(|it| start.starts_with(it));
+        .any(|it| {
+            start
+                .get(..it.len())
+                .is_some_and(|word| word.eq_ignore_ascii_case(it))
+        });
     let mut reader = Reader::new(path);
     (may_be && is_start_of(text))
         .then(|| each_line(text.as_bytes(), |line| reader.read_line(line)).ok())??;
@@ -166,10 +170,11 @@ impl Reader {
             self.browser_heading = Some((found[1].into(), is_global));
             Section::default()
         } else if let Some(found) = HEADING.captures(text) {
-            let (group, unit) = (|index| found.get(index).map(|it| it.as_str()), &found[1]);
+            let group = |index| found.get(index).map(|it| it.as_str());
+            let unit = &*found[1].to_ascii_lowercase();
             let browser = self.browser_heading.take();
             let is_local =
-                unit == "Percent" && !is_global && !browser.as_ref().is_some_and(|it| it.1);
+                unit == "percent" && !is_global && !browser.as_ref().is_some_and(|it| it.1);
             let whole = group(4).and_then(number).filter(|_| is_local);
             let event = group(3)
                 .or(browser.as_ref().map(|it| &*it.0))
@@ -178,13 +183,13 @@ impl Reader {
             Section {
                 object: group(2).unwrap_or_default().into(),
                 event: match unit {
-                    _ if whole.is_some() || unit == "Samples" => event.into(),
+                    _ if whole.is_some() || unit == "samples" => event.into(),
                     _ if is_local => format!("{event} percent of the function"),
-                    _ => format!("{event} {}", unit.to_lowercase()),
+                    _ => format!("{event} {unit}"),
                 },
                 whole,
                 percent_seen: 0.0,
-                has_bare_counts: unit != "Percent" && !text.contains(['|', '│']),
+                has_bare_counts: unit != "percent" && !text.contains(['|', '│']),
             }
         } else if text.starts_with("Sorted summary") {
             Section::default()
