@@ -102,9 +102,17 @@ fn macros_for(
         true => !lacks_types && language == Language::OpenCl && hosts.mention(name),
         false => !lacks_types || name.len() > 1,
     };
+    // A word in front of `kernel` stands for an attribute, which may as well be empty.
+    let is_attribute = |name: &str| {
+        source.functions.iter().any(|function| {
+            let end = function.kernel_keyword(source).unwrap_or(function.first);
+            (function.first..end).any(|at| source.word(at) == name)
+        })
+    };
     let mut macros = Vec::new();
     for it in unknown {
         let value = match hosts.value_of(it.name) {
+            _ if it.is_type && is_attribute(it.name) => String::new(),
             _ if is_type(it) && it.name.ends_with("_t") => "long".into(),
             _ if is_type(it) => "float".into(),
             _ if !is_constant(it.name) => continue,

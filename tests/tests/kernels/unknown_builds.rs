@@ -149,3 +149,19 @@ fn variables_of_an_unknown_type_are_not_taken_for_macros() {
     let fix = "`kernel-lens: -DT=float -DFIRST=1 -DSECOND=2`";
     assert_has(message(&report, "compiler"), fix);
 }
+
+#[test]
+fn an_unknown_attribute_is_defined_as_nothing() {
+    let text = "WIDE_GROUPS\nkernel void k(global int *p) { *p = 1; }\n";
+    let report = analyze_text("k.cl", text, &[]);
+    assert_has(
+        message(&report, "compiler"),
+        "`kernel-lens: -DWIDE_GROUPS=`",
+    );
+    let report = analyze_text(
+        "k.cl",
+        format!("// kernel-lens: -DWIDE_GROUPS=\n{text}"),
+        &[],
+    );
+    assert_eq!(kernel(&report, "k")["scratch_bytes"], 0);
+}
