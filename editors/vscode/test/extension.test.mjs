@@ -251,11 +251,14 @@ step("a spill follows the kernel's name, and is among the problems", async (page
 });
 
 step("a bad key is marked in kernel-lens.toml", async (page) => {
+  // The list draws only the rows in view, and every open file has the problem too.
+  await editor.command("View: Toggle Maximized Panel");
   editor.write("kernel-lens.toml", "gpus = 1\n");
   const files = page.locator(".markers-panel .resource-label-container");
   await editor.expect(files, /kernel-lens\.toml/);
   fs.rmSync(inWorkspace("kernel-lens.toml"));
   await editor.expect(files, /^(?!.*kernel-lens\.toml)/s);
+  await editor.command("View: Toggle Maximized Panel");
 });
 
 step("a wrong clang gives one message, whose button opens its setting", async (page) => {

@@ -102,11 +102,13 @@ fn macros_for(
         true => !lacks_types && language == Language::OpenCl && hosts.mention(name),
         false => !lacks_types || name.len() > 1,
     };
-    // A word in front of `kernel` stands for an attribute, which may as well be empty.
+    // A word on a line of its own, or in front of `kernel`, is an attribute, and may be empty.
+    let line = |at: usize| source.tokens.get(at).map(|token| token.line);
     let is_attribute = |name: &str| {
-        source.functions.iter().any(|function| {
-            let end = function.kernel_keyword(source).unwrap_or(function.first);
-            (function.first..end).any(|at| source.word(at) == name)
+        let mut uses = (0..source.tokens.len()).filter(|&at| source.word(at) == name);
+        uses.any(|at| {
+            let is_alone = ![at.wrapping_sub(1), at + 1].map(line).contains(&line(at));
+            is_alone || matches!(source.word(at + 1), "kernel" | "__kernel" | "__global__")
         })
     };
     let mut macros = Vec::new();
