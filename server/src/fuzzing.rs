@@ -131,6 +131,8 @@ mod libfuzzer {
         let escaped =
             |piece: &str| String::from_iter(piece.bytes().map(|it| format!("\\x{it:02x}")));
         let pieces = pieces.iter().filter(|piece| !piece.is_empty());
+        // libFuzzer refuses an empty dictionary.
+        let pieces = pieces.map(String::as_str).chain(["\0"]);
         let entries = pieces.map(|piece| format!("\"{}\"\n", escaped(piece)));
         fs::write("dictionary", String::from_iter(entries)).unwrap();
         let flags = std::env::var("LIBFUZZER_FLAGS").unwrap_or_default();
@@ -138,11 +140,12 @@ mod libfuzzer {
         let words = words.chain(flags.split_whitespace());
         let words = Vec::from_iter(words.map(|word| CString::new(word).unwrap()));
         let words = Vec::from_iter(words.iter().map(|word| word.as_ptr()));
-        // SAFETY: the driver never returns, so the target and the words outlive all their uses.
+        // SAFETY: a driver that starts ends the process, so the target and the words outlive their uses.
         unsafe {
             TARGET.set(Some(std::mem::transmute(target)));
             LLVMFuzzerRunDriver(&mut (words.len() as c_int), &mut words.as_ptr(), one_input);
         }
+        panic!("libFuzzer did not start");
     }
 
     /// A panic cannot leave this function. It aborts, and libFuzzer saves the input.

@@ -34,6 +34,8 @@ pub(super) struct Timing {
     pub breaks: bool,
     /// It comes from microcode, and shares its cycles of issue with no other instruction.
     pub alone: bool,
+    /// Two of its slots are one micro-fused pair until renaming splits them.
+    pub unlaminated: bool,
     /// Written registers that it waits for as if it read them.
     pub waits: Vec<Role>,
     /// An input that only supplies the upper lanes, and is not waited for while those are known to be 0.
@@ -70,7 +72,8 @@ pub(super) struct Name(u64);
 const LEAST_WORK: Cycles = 1e-6;
 
 const FIELDS: &str = "slots, ports, memory, latency, result, pair, load, reload, late, delays, group, \
-    breaks, alone, waits, merges, leads, follows, associative, estimate, at-least, wide, beside-wide, wide-delay";
+    breaks, alone, unlaminated, waits, merges, leads, follows, associative, estimate, at-least, wide, \
+    beside-wide, wide-delay";
 
 impl Timing {
     /// Applies fields in order. `ports` are the core's.
@@ -123,6 +126,7 @@ impl Timing {
             "group" => self.group = names(value).pop(),
             "breaks" => self.breaks = yes_or_no(value)?,
             "alone" => self.alone = yes_or_no(value)?,
+            "unlaminated" => self.unlaminated = yes_or_no(value)?,
             "waits" => self.waits = list(value, role)?,
             "leads" => self.leads = names(value).pop(),
             "follows" => self.follows = names(value),

@@ -1,21 +1,17 @@
 //! What a document is, and how its project builds it.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use super::database::Databases;
 use super::includer;
 use super::index::Project;
 use super::language::{Language, NativeLanguage, extension, is_header, is_hip};
+use super::recent::Recent;
 use super::strings;
 use crate::config::{Layers, Problem, Resolved, Settings};
 use crate::source::c::Source;
 use crate::source::{Disk, Files, Text};
-
-/// The search for an includer reads much of a project, so it is not repeated at every key.
-const INCLUDER_LIFETIME: Duration = Duration::from_secs(20);
 
 pub(crate) struct Document {
     pub language: Language,
@@ -43,7 +39,7 @@ impl Document {
             && own_command.is_none()
             && !has_kernels_in_strings;
         let includer = may_be_included
-            .then(|| includer_of(path, language, layers))
+            .then(|| includer_of(path, text, language, layers))
             .flatten();
         let command = own_command.or_else(|| databases.command_for(includer.as_deref()?));
         let built_as = command.as_ref().and_then(|it| it.language.as_deref());
@@ -150,23 +146,19 @@ fn language_of_includer(includer: &Path) -> Option<Language> {
 }
 
 /// Few CUDA files are included by others, so only headers and OpenCL files are looked for.
-fn includer_of(path: &Path, language: Language, layers: &Layers) -> Option<PathBuf> {
-    type Found = HashMap<PathBuf, (Instant, Option<PathBuf>)>;
-    static FOUND: LazyLock<Mutex<Found>> = LazyLock::new(Mutex::default);
+fn includer_of(path: &Path, text: &Text, language: Language, layers: &Layers) -> Option<PathBuf> {
+    // The search reads much of a project, so it is not repeated at every key.
+    static FOUND: Recent<Option<PathBuf>> = Recent::new(20, 64);
     if language != Language::OpenCl && !is_header(path) {
         return None;
     }
-    let found = || FOUND.lock().unwrap_or_else(PoisonError::into_inner);
-    let holds = |(at, includer): &(Instant, Option<PathBuf>)| {
-        at.elapsed() < INCLUDER_LIFETIME && includer.as_ref().is_none_or(|path| path.exists())
+    let search = |path: &Path| {
+        // A file with kernels is mostly a program by itself, which must not wait for a walk.
+        let project = match !is_header(path) && has_own_kernels(path, text) {
+            true => Project::beside(path, layers.workspace_of(path)),
+            false => Project::around(path, layers.workspace_of(path)),
+        };
+        includer::find(path, language, &project)
     };
-    if let Some((_, includer)) = found().get(path).filter(|known| holds(known)) {
-        return includer.clone();
-    }
-    let project = Project::around(path, layers.workspace_of(path));
-    let includer = includer::find(path, language, &project);
-    let mut found = found();
-    found.retain(|_, (at, _)| at.elapsed() < INCLUDER_LIFETIME);
-    found.insert(path.to_owned(), (Instant::now(), includer.clone()));
-    includer
+    FOUND.get(path, search).filter(|includer| includer.exists())
 }

@@ -1,6 +1,7 @@
 //! Finds the assembly file that includes another. A *fragment* makes sense only in such a file.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -24,7 +25,7 @@ type IncludersByFile = FxHashMap<PathBuf, Vec<Includer>>;
 
 /// Looks beside the file and in the folder above.
 pub(crate) fn includers_of(file: &Path) -> Vec<Includer> {
-    static FOLDERS: Recent<IncludersByFile> = Recent::new();
+    static FOLDERS: Recent<Arc<IncludersByFile>> = Recent::new(5, 8);
     if !may_be_included(file) || !file.is_file() {
         return Vec::new();
     }
@@ -46,7 +47,7 @@ fn is_hand_written(file: &Path) -> bool {
     matches!(extension, Some("S" | "sx" | "asm" | "ASM" | "nasm"))
 }
 
-fn scan(folder: &Path) -> IncludersByFile {
+fn scan(folder: &Path) -> Arc<IncludersByFile> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let mut paths: Vec<PathBuf> = entries
         .map(|it| it.path())
@@ -75,5 +76,5 @@ fn scan(folder: &Path) -> IncludersByFile {
             }
         }
     }
-    includers
+    includers.into()
 }

@@ -34,14 +34,27 @@ pub(crate) struct Project {
 impl Project {
     /// It walks the project's folders, so it blocks. `workspace` is the user's working folder.
     pub fn around(document: &Path, workspace: Option<&Path>) -> Project {
-        static LISTINGS: Recent<Vec<PathBuf>> = Recent::new();
+        static LISTINGS: Recent<Arc<Vec<PathBuf>>> = Recent::new(5, 8);
         let document = normal_path(document);
         let (root, depth) = match root(&document, workspace) {
             Some(root) => (root, None),
             None => (document.parent().unwrap_or(&document), Some(1)),
         };
         Project {
-            files: LISTINGS.get(root, |root| list(root, depth)),
+            files: LISTINGS.get(root, |root| list(root, depth).into()),
+            root: root.to_owned(),
+            document: document.clone(),
+        }
+    }
+
+    /// Only the files beside the document and in the folder above, which takes no walk.
+    pub fn beside(document: &Path, workspace: Option<&Path>) -> Project {
+        let document = normal_path(document);
+        let own = document.parent().unwrap_or(&document);
+        let root = root(&document, workspace).unwrap_or(own);
+        let folders = own.ancestors().take(2).filter(|it| it.starts_with(root));
+        Project {
+            files: Arc::new(folders.flat_map(|it| list(it, Some(1))).collect()),
             root: root.to_owned(),
             document: document.clone(),
         }

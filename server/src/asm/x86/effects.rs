@@ -9,16 +9,42 @@ use super::sums;
 use crate::asm::Isa;
 use crate::asm::forms::Forms;
 use crate::asm::instruction::{Access, FormId, Instruction, Kind, Memory, Role, Sum, Traits};
+use crate::asm::text::{split_while, split_word};
 
 /// The details column of a form, as `cargo xtask models` writes it.
-struct Details(&'static str);
+#[derive(Default)]
+struct Details {
+    access: &'static str,
+    flow: &'static str,
+    implicit: &'static str,
+    memory: &'static str,
+    reads: &'static str,
+    rotation: &'static str,
+    stack: &'static str,
+    writes: &'static str,
+}
 
 impl Details {
-    fn get(&self, name: &str) -> &'static str {
-        self.0
-            .split(' ')
-            .find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
-            .unwrap_or_default()
+    fn parse(mut text: &'static str) -> Details {
+        let mut details = Details::default();
+        while !text.is_empty() {
+            let (field, rest) = split_word(text);
+            let (name, value) = split_while(field, |byte| byte != b'=');
+            let value = value.get(1..).unwrap_or_default();
+            match name {
+                "access" => details.access = value,
+                "flow" => details.flow = value,
+                "implicit" => details.implicit = value,
+                "memory" => details.memory = value,
+                "reads" => details.reads = value,
+                "rotation" => details.rotation = value,
+                "stack" => details.stack = value,
+                "writes" => details.writes = value,
+                _ => {}
+            }
+            text = rest;
+        }
+        details
     }
 }
 
@@ -29,12 +55,12 @@ pub(super) fn instruction(
 ) -> Instruction {
     let row = Forms::of(Isa::X86).row(form);
     let (mnemonic, classes, _) = row.parts();
-    let details = Details(row.details);
+    let details = Details::parse(row.details);
     let mut instruction = Instruction {
         form,
-        rotation: details.get("rotation").parse().unwrap_or(0),
-        traits: traits(mnemonic, operands, details.get("access"), statement),
-        kind: match details.get("flow") {
+        rotation: details.rotation.parse().unwrap_or(0),
+        traits: traits(mnemonic, operands, details.access, statement),
+        kind: match details.flow {
             "jump" => Kind::Jump,
             "branch" => Kind::ConditionalBranch,
             "call" => Kind::Call,
@@ -45,7 +71,7 @@ pub(super) fn instruction(
     instruction.length = super::length::estimate(row, operands, instruction.traits);
     let written = operands
         .iter()
-        .zip(details.get("access").chars())
+        .zip(details.access.chars())
         .zip(classes.split(','));
     for (number, ((operand, access), class)) in (0..).zip(written) {
         match operand {
@@ -68,8 +94,8 @@ pub(super) fn instruction(
         }
     }
     let implicit = details
-        .get("implicit")
-        .split(',')
+        .implicit
+        .split_terminator(',')
         .filter_map(|entry| entry.split_once(':'));
     for (number, (name, access)) in (operands.len() as u8..).zip(implicit) {
         if let (Some(register), Some(access)) = (Named::find(name), access.chars().next()) {
@@ -87,12 +113,16 @@ pub(super) fn instruction(
         };
         instruction
             .reads
-            .extend(details.get("reads").contains(letter).then_some(flag));
-        instruction
-            .writes
-            .extend(details.get("writes").contains(letter).then_some(flag));
+            .extend(details.reads.bytes().any(|it| it == letter).then_some(flag));
+        instruction.writes.extend(
+            details
+                .writes
+                .bytes()
+                .any(|it| it == letter)
+                .then_some(flag),
+        );
     }
-    match (details.get("stack").parse(), details.get("memory")) {
+    match (details.stack.parse(), details.memory) {
         (Ok(change), _) => add_stack(&mut instruction, change),
         (_, "") => {}
         (_, access) => instruction.memory.push(Memory {
@@ -127,7 +157,7 @@ fn add_memory(instruction: &mut Instruction, address: &Address, access: char, cl
     for (register, _) in address.registers() {
         add_register(instruction, register, 'r', Role::Address);
     }
-    let bits = class.trim_start_matches('m').split("bcst").next();
+    let bits = class.trim_start_matches('m').split('b').next();
     instruction.memory.push(Memory {
         address: sums::address(address),
         bytes: bits.and_then(|bits| bits.parse::<u16>().ok()).unwrap_or(0) / 8,

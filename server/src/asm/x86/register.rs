@@ -24,10 +24,10 @@ pub(super) const STACK_POINTER: Named = Named {
     register: Register(4),
 };
 /// The groups of flags that cores rename apart, by their letters in the table of forms.
-pub(super) const FLAGS: [(char, &str, Register); 3] = [
-    ('c', "CF", Register(64)),
-    ('o', "OF", Register(65)),
-    ('z', "flags", Register(66)),
+pub(super) const FLAGS: [(u8, &str, Register); 3] = [
+    (b'c', "CF", Register(64)),
+    (b'o', "OF", Register(65)),
+    (b'z', "flags", Register(66)),
 ];
 
 /// (class, number of the first, names).

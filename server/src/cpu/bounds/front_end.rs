@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::asm::instruction::{Kind, Register, Role};
+use crate::cpu::pipeline::{Demand, renaming_cycles};
 use crate::cpu::rules::Parameters;
 use crate::cpu::{Body, Cycles, InstructionCost, PortSet};
 
@@ -15,7 +16,8 @@ pub(super) struct Issued<'a> {
     /// How many entries of `pressure`, the first ones, are operations rather than memory accesses.
     operation_count: usize,
     /// It shares its cycles of issue with no other instruction.
-    pub alone: bool,
+    alone: bool,
+    unlaminated: bool,
     /// It is one micro-op with the instruction before it.
     pub fused: bool,
     pub taken: bool,
@@ -28,6 +30,14 @@ pub(super) struct Issued<'a> {
 }
 
 impl Issued<'_> {
+    pub fn demand(&self) -> Demand {
+        Demand {
+            slots: self.slots,
+            is_alone: self.alone,
+            is_unlaminated: self.unlaminated,
+        }
+    }
+
     pub fn operations(&self) -> &[(PortSet, Cycles)] {
         &self.pressure[..self.operation_count]
     }
@@ -75,6 +85,7 @@ pub(super) fn issue<'a>(body: &Body<'a>) -> Vec<Issued<'a>> {
             pressure: Cow::Borrowed(&cost.pressure),
             operation_count: cost.timing.ports.as_ref().map_or(0, Vec::len),
             alone: cost.timing.alone,
+            unlaminated: cost.timing.unlaminated && slots > 1,
             fused,
             taken,
             syncs: None,
@@ -176,6 +187,8 @@ pub(super) fn bound(issued: &[Issued], core: &Parameters) -> Cycles {
             .map(whole_cycles)
             .sum::<u32>()
             .into()
+    } else if issued.iter().any(|one| one.unlaminated) {
+        renaming_cycles(issued.iter().map(Issued::demand), core)
     } else {
         f64::from(slots(issued)) / f64::from(core.issue_width)
     };
@@ -200,12 +213,13 @@ pub(super) fn fetch_cycles(issued: &[Issued], core: &Parameters) -> Vec<Cycles> 
             if one.slots > 0 && std::mem::replace(&mut line, own_line) != own_line {
                 room = 0;
             }
+            let entries = one.slots - u32::from(one.unlaminated);
             let groups = if is_limited {
-                one.slots.saturating_sub(room).div_ceil(core.fetch_width)
+                entries.saturating_sub(room).div_ceil(core.fetch_width)
             } else {
                 0
             };
-            room = (room + groups * core.fetch_width).saturating_sub(one.slots);
+            room = (room + groups * core.fetch_width).saturating_sub(entries);
             bytes += one.bytes;
             cycles.push(f64::from(groups));
         }

@@ -4,14 +4,12 @@ use smallvec::SmallVec;
 
 use super::front_end::{self, Issued};
 use super::graph::{Edge, Graph};
-use crate::cpu::pipeline::{Input, Lowered, MicroOp, Stage, Value};
+use crate::cpu::pipeline::{Input, Lowered, MOST_MICRO_OPS, MicroOp, Stage, Value};
 use crate::cpu::rules::Parameters;
 use crate::cpu::{Body, InstructionCost};
 
 /// Work that is spread over several ports becomes at most this many micro-ops.
 const MOST_PIECES: f64 = 32.0;
-/// Those of an instruction beyond this are left to the port bound.
-const MOST_MICRO_OPS: usize = 96;
 
 pub(super) fn lower(
     body: &Body,
@@ -21,8 +19,7 @@ pub(super) fn lower(
 ) -> Vec<Lowered> {
     let fetches = front_end::fetch_cycles(issued, core);
     let lowered = |((cost, one), fetch): ((&Option<&InstructionCost>, &Issued), _)| Lowered {
-        slots: one.slots,
-        is_alone: one.alone,
+        demand: one.demand(),
         fetch,
         micro_ops: cost.map(|cost| micro_ops(cost, one)).unwrap_or_default(),
         load: cost

@@ -32,6 +32,7 @@ pub(super) struct Place {
     pub base: u64,
     pub offset: i64,
     pub bytes: i64,
+    pub loads: bool,
     pub stores: bool,
 }
 
@@ -84,12 +85,34 @@ pub(super) fn trace_loop(lead_in: &[&InstructionCost], body: &Body) -> Traffic {
         machine.enter(lead_in, body);
     }
     let last = (INSTRUCTION_BUDGET / body.len()).clamp(2, MAX_DISTANCE);
-    for iteration in 0..last {
-        machine.run(body, iteration, |_, _| {});
+    machine.run(body, 0, |_, _| {});
+    let before = machine.record(body, 1);
+    let mut traffic = machine.record(body, 2);
+    if last > 2 && !stores_stay_behind(&before.places, &traffic.places) {
+        (3..last).for_each(|iteration| machine.run(body, iteration, |_, _| {}));
+        traffic = machine.record(body, last);
     }
-    let mut traffic = machine.record(body, last);
     traffic.has_unrelated_pointers = traffic.places.windows(2).any(|it| it[0].base != it[1].base);
     traffic
+}
+
+/// Whether two iterations in a row show that no load will meet a store of an earlier one, as in most
+/// loops over arrays: each access keeps its base, and loads move ahead of the stores that share theirs.
+fn stores_stay_behind(before: &[Place], after: &[Place]) -> bool {
+    let moves = || before.iter().zip(after);
+    let stride = |(old, new): (&Place, &Place)| new.offset.wrapping_sub(old.offset);
+    let end = |place: &Place| place.offset.saturating_add(place.bytes);
+    let is_behind = |store: (&Place, &Place), load: (&Place, &Place)| {
+        let is_clear = match stride(store) {
+            0.. => end(store.0) <= load.1.offset,
+            _ => store.0.offset >= end(load.1),
+        };
+        store.1.base != load.1.base || stride(store) == stride(load) && is_clear
+    };
+    let loads = || moves().filter(|(_, place)| place.loads);
+    let mut stores = moves().filter(|(_, place)| place.stores);
+    moves().all(|(old, new)| old.base == new.base)
+        && stores.all(|store| loads().all(|load| is_behind(store, load)))
 }
 
 /// The body run once.
@@ -150,6 +173,7 @@ impl Machine {
                 base: access.address.unknowns,
                 offset,
                 bytes,
+                loads: access.memory.loads,
                 stores: access.memory.stores,
             });
             traffic.forwards.extend(access.source.map(|store| Forward {
@@ -312,6 +336,16 @@ mod tests {
             distances("sub x4, x0, 8; mov w3, 2", body, Syntax::Aarch64),
             [2]
         );
+    }
+
+    #[test]
+    fn a_load_far_behind_its_store_is_found_in_either_direction() {
+        let of = |body| distances("", body, Syntax::Intel);
+        assert_eq!(of("mov rbx, [rax-160]; mov [rax], rbx; add rax, 8"), [20]);
+        assert_eq!(of("mov rbx, [rax+160]; mov [rax], rbx; sub rax, 8"), [20]);
+        assert_eq!(of("mov rbx, [rax+160]; mov [rax], rbx; add rax, 8"), [0; 0]);
+        assert_eq!(of("add [rax], rbx; add rax, 8"), [0; 0]);
+        assert_eq!(of("add [rax], rbx; add rax, 4"), [1]);
     }
 
     #[test]

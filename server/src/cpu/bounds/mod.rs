@@ -24,8 +24,6 @@ use graph::Graph;
 use ports::Placement;
 
 const CLOSE: f64 = 1e-6;
-/// A smaller loss is within the noise of the scheduler's short run.
-const CLEARLY_SLOWER: f64 = 1.03;
 /// A chain this many times as long as all else leaves the core nearly idle.
 const IDLE: f64 = 4.0;
 
@@ -69,13 +67,13 @@ impl Model<'_> {
                 &lower::lower(body, &issued, &graph, &self.parameters),
                 &self.parameters,
                 self.ports.len(),
+                highest,
             )
         };
-        let scheduled = match known {
+        bounds.scheduler = match known {
             Some(known) => known.scheduler,
             None => self.may_lose_in_pipeline(&bounds).then(simulate).flatten(),
         };
-        bounds.scheduler = scheduled.filter(|&cycles| cycles > highest * CLEARLY_SLOWER);
         let (bottleneck, cycles) = bounds
             .scheduler
             .map_or((simple, highest), |cycles| (Bound::Scheduler, cycles));

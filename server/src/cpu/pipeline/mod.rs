@@ -5,36 +5,60 @@
 //! always goes first, so its times are known once all before it have theirs.
 
 mod crowding;
+mod group;
 mod machine;
+mod plan;
 mod ports;
 mod program;
 mod scheduler;
 mod timeline;
 
-pub(super) use program::{Input, Lowered, MicroOp, Path, Stage, Value};
+pub(super) use group::{Demand, renaming_cycles};
+pub(super) use program::{Input, Lowered, MOST_MICRO_OPS, MicroOp, Path, Stage, Value};
 pub(crate) use timeline::{Passage, Stall, Timeline};
 
 use super::Cycles;
 use super::rules::Parameters;
 use machine::Machine;
+use plan::Plan;
 
 /// The instructions that fill the window before the clock starts. Twice as many are timed.
 const WARM_UP: usize = 300;
+/// A smaller loss is within the noise of a short run.
+const CLEARLY_SLOWER: f64 = 1.03;
+/// A loop that starts within this of its bound stays there.
+const NO_SLOWER: f64 = 1.01;
 
-/// Cycles per iteration, or `None` for a loop that is too slow to run.
+/// Cycles per iteration, if the loop is clearly slower than its `bound`. A loop that is too slow to
+/// run gets none either.
 ///
 /// Where a core's rule for choosing ports is not published, its model names several that come
 /// close, and this is the mean of a run with each.
-pub(super) fn cycles(program: &[Lowered], core: &Parameters, port_count: usize) -> Option<Cycles> {
-    let runs = core
-        .steering
-        .iter()
-        .map(|(_, rules)| rules.len())
-        .max()
-        .unwrap_or(1);
-    let each = (0..runs).map(|variant| run(program, core, port_count, variant, |_| {}));
-    let mean = each.sum::<Option<Cycles>>()? / runs as f64;
-    Some(mean.max(crowding::bound(program, core)))
+pub(super) fn cycles(
+    program: &[Lowered],
+    core: &Parameters,
+    port_count: usize,
+    bound: Cycles,
+) -> Option<Cycles> {
+    let rules = core.steering.iter().map(|(_, rules)| rules.len());
+    let runs = rules.max().unwrap_or(1);
+    let plan = Plan::new(program, core);
+    let start = |variant| Machine::new(&plan, core, port_count, variant);
+    let (warm_up, timed) = iterations(program)?;
+
+    // Most loops lose nothing even under the last rule, and a part of one run shows that.
+    let mut last = start(runs - 1);
+    last.run(warm_up, drop)?;
+    let mut mean = last.run(timed / 2, drop)?;
+    if mean > bound * NO_SLOWER {
+        let mut sum = mean.midpoint(last.run(timed / 2, drop)?);
+        for mut machine in (0..runs - 1).map(start) {
+            machine.run(warm_up, drop)?;
+            sum += machine.run(timed, drop)?;
+        }
+        mean = sum / runs as f64;
+    }
+    Some(mean.max(crowding::bound(program, core))).filter(|&it| it > bound * CLEARLY_SLOWER)
 }
 
 /// The run with the last rule, which is the one that ties micro-ops to ports.
@@ -43,29 +67,17 @@ pub(super) fn timeline(
     core: &Parameters,
     port_count: usize,
 ) -> Option<Timeline> {
-    let mut passages = Vec::new();
-    let cycles = run(program, core, port_count, usize::MAX, |it| {
-        passages.push(it)
-    })?;
+    let (plan, mut passages) = (Plan::new(program, core), Vec::new());
+    let mut machine = Machine::new(&plan, core, port_count, usize::MAX);
+    let (warm_up, timed) = iterations(program)?;
+    let mut listen = |passage| passages.push(passage);
+    machine.run(warm_up, &mut listen)?;
+    let cycles = machine.run(timed, &mut listen)?;
     Some(Timeline::new(&passages, program.len(), cycles))
 }
 
-/// `listen` gets each instruction of the run.
-fn run(
-    program: &[Lowered],
-    core: &Parameters,
-    port_count: usize,
-    variant: usize,
-    mut listen: impl FnMut(Passage),
-) -> Option<Cycles> {
-    let mut machine = Machine::new(core, port_count, variant);
+/// Those that warm up, and those that are timed.
+fn iterations(program: &[Lowered]) -> Option<(usize, usize)> {
     let warm_up = WARM_UP.checked_div(program.len())?.max(1);
-    for instruction in program.iter().cycle().take(warm_up * program.len()) {
-        listen(machine.run(instruction)?);
-    }
-    let start = machine.progress();
-    for instruction in program.iter().cycle().take(2 * warm_up * program.len()) {
-        listen(machine.run(instruction)?);
-    }
-    Some((machine.progress() - start) / (2 * warm_up) as f64)
+    Some((warm_up, 2 * warm_up))
 }

@@ -6,76 +6,104 @@ use crate::cpu::{Cycles, PortSet};
 const LONGEST_WORK: Cycles = 64.0;
 /// A run that lasts longer is given up, as each port keeps a record of every cycle.
 pub(super) const LONGEST_RUN: usize = 1 << 18;
+/// Work is counted in this many shares of a cycle, which most small numbers divide.
+const SHARES: u8 = 240;
+const SPAN: usize = u64::BITS as usize;
 
-pub(super) struct Ports(Vec<Port>);
+/// How long a micro-op holds its port, in shares.
+#[derive(Clone, Copy)]
+pub(super) struct Work(u16);
 
-#[derive(Clone, Default)]
-struct Port {
-    /// How much of each cycle is taken.
-    taken: Vec<f32>,
-    /// The last run of full cycles that a search went through.
-    full: std::ops::Range<usize>,
+pub(super) struct Ports {
+    count: usize,
+    /// The first span of every port, then the second of each, and so on.
+    spans: Vec<Span>,
+}
+
+/// Some cycles of one port.
+#[derive(Clone, Copy)]
+struct Span {
+    /// A bit for each cycle that has a share left.
+    open: u64,
+    taken: [u8; SPAN],
+}
+
+const UNUSED: Span = Span {
+    open: u64::MAX,
+    taken: [0; SPAN],
+};
+
+impl Work {
+    pub fn new(cycles: Cycles) -> Work {
+        Work((cycles.min(LONGEST_WORK) * f64::from(SHARES) + 0.5) as u16)
+    }
 }
 
 impl Ports {
     pub fn new(count: usize) -> Ports {
-        Ports(vec![Port::default(); count])
+        Ports {
+            count,
+            spans: Vec::with_capacity(8 * count),
+        }
     }
 
     /// Takes the first of the ports to be free from a cycle on, and gives that cycle. Of
-    /// several, it takes `favourite`.
+    /// several, it takes `favourite`, and else the lowest.
+    #[inline]
     pub fn book(
         &mut self,
-        choices: PortSet,
-        favourite: Option<usize>,
+        favourite: usize,
+        others: PortSet,
         from: usize,
-        work: Cycles,
+        work: Work,
     ) -> Option<usize> {
-        let mut best = (LONGEST_RUN, None);
-        for port in favourite.into_iter().chain(choices.iter()) {
-            let free = self.0[port].first_free(from);
-            if free < best.0 {
-                best = (free, Some(port));
-            }
-            if free == from {
-                break;
+        let (mut cycle, mut port) = (self.first_free(favourite, from), favourite);
+        if cycle > from {
+            for other in others.iter() {
+                let free = self.first_free(other, from);
+                (cycle, port) = if free < cycle {
+                    (free, other)
+                } else {
+                    (cycle, port)
+                };
             }
         }
-        let (cycle, port) = (best.0, best.1?);
-        self.0[port].book(cycle, work.min(LONGEST_WORK) as f32);
-        Some(cycle)
+        (cycle < LONGEST_RUN).then(|| {
+            self.fill(port, cycle, work);
+            cycle
+        })
     }
 
     /// The cycles that the run keeps a record of.
     #[cfg(test)]
     pub fn recorded_cycles(&self) -> usize {
-        self.0.iter().map(|port| port.taken.len()).sum()
-    }
-}
-
-impl Port {
-    fn first_free(&mut self, from: usize) -> usize {
-        let is_full = |cycle: usize| self.taken.get(cycle).is_some_and(|&taken| taken > 0.999);
-        if !is_full(from) {
-            return from;
-        }
-        if !self.full.contains(&from) {
-            self.full = from..from;
-        }
-        while is_full(self.full.end) {
-            self.full.end += 1;
-        }
-        self.full.end
+        self.spans.len() * SPAN
     }
 
-    fn book(&mut self, mut cycle: usize, mut work: f32) {
-        while work > 0.0 {
-            if cycle >= self.taken.len() {
-                self.taken.resize((cycle + 1).next_multiple_of(256), 0.0);
+    #[inline]
+    fn first_free(&self, port: usize, mut from: usize) -> usize {
+        while let Some(span) = self.spans.get(from / SPAN * self.count + port) {
+            match span.open >> (from % SPAN) {
+                0 => from = (from / SPAN + 1) * SPAN,
+                open => return from + open.trailing_zeros() as usize,
             }
-            let share = work.min(1.0 - self.taken[cycle]).max(0.0);
-            self.taken[cycle] += share;
-            work -= share;
+        }
+        from
+    }
+
+    #[inline]
+    fn fill(&mut self, port: usize, mut cycle: usize, Work(mut left): Work) {
+        while left > 0 {
+            let place = cycle / SPAN * self.count + port;
+            if place >= self.spans.len() {
+                self.spans.resize((cycle / SPAN + 1) * self.count, UNUSED);
+            }
+            let span = &mut self.spans[place];
+            let taken = &mut span.taken[cycle % SPAN];
+            let share = left.min((SHARES - *taken).into());
+            *taken += share as u8;
+            span.open &= !(u64::from(*taken == SHARES) << (cycle % SPAN));
+            left -= share;
             cycle += 1;
         }
     }

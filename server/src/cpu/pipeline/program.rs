@@ -2,15 +2,16 @@
 
 use smallvec::SmallVec;
 
+use super::group::Demand;
 use crate::cpu::{Cycles, PortSet};
+
+/// Those of an instruction beyond this are left to the port bound.
+pub(in crate::cpu) const MOST_MICRO_OPS: usize = 96;
 
 /// One instruction after fusion.
 #[derive(Clone, Debug, Default)]
 pub(in crate::cpu) struct Lowered {
-    /// The slots that it takes at renaming.
-    pub slots: u32,
-    /// It comes from microcode, and shares no cycle of renaming.
-    pub is_alone: bool,
+    pub demand: Demand,
     /// The cycles that the front end needs for it, which is 0 for most of a group that is fetched at once.
     pub fetch: Cycles,
     /// In the order of their stages.
@@ -37,6 +38,15 @@ pub(in crate::cpu) enum Stage {
     StoreAddress,
     Operation,
     StoreData,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 4] = [
+        Stage::Load,
+        Stage::StoreAddress,
+        Stage::Operation,
+        Stage::StoreData,
+    ];
 }
 
 /// A result: a register, a group of flags, or stored data.

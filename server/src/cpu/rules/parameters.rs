@@ -10,8 +10,10 @@ const MOST_RUNS: usize = 4;
 pub(crate) struct Parameters {
     /// Slots renamed per cycle.
     pub issue_width: u32,
-    /// An instruction with at most this many slots takes them all in one cycle.
-    pub unsplit_slots: u32,
+    /// An unlaminated instruction must be among this many first entries of its cycle.
+    pub unlaminated_within: u32,
+    /// The most of them in one cycle.
+    pub unlaminated_per_cycle: u32,
     /// Slots fetched per cycle, where a taken branch ends the cycle's fetch; 0 if it never limits.
     pub fetch_width: u32,
     /// The bytes of a cache line, whose end ends the cycle's fetch too; 0 if it does not.
@@ -75,7 +77,8 @@ impl Default for Parameters {
     fn default() -> Parameters {
         Parameters {
             issue_width: 1,
-            unsplit_slots: 0,
+            unlaminated_within: u32::MAX,
+            unlaminated_per_cycle: u32::MAX,
             sustained: Vec::new(),
             fetch_width: 0,
             taken_branch: 1.0,
@@ -103,7 +106,8 @@ impl Parameters {
     pub(super) fn set(&mut self, field: &str, ports: &[String]) -> Result<(), String> {
         match field.split_once('=').unwrap_or((field, "")) {
             ("issue-width", value) => self.issue_width = count(value)?.max(1),
-            ("unsplit-slots", value) => self.unsplit_slots = count(value)?,
+            ("unlaminated-within", value) => self.unlaminated_within = count(value)?,
+            ("unlaminated-per-cycle", value) => self.unlaminated_per_cycle = count(value)?,
             ("sustained", value) => self.sustained = pressure(value, ports)?,
             ("fetch-width", value) => self.fetch_width = count(value)?,
             ("taken-branch", value) => self.taken_branch = cycles(value)?,
@@ -126,7 +130,8 @@ impl Parameters {
             (name, _) => {
                 let known = "issue-width, fetch-width, taken-branch, window, forwarding-stall, \
                     failed-forward, unrenamed-reload, fetch-line, fetch-restart, split-load, \
-                    store-commit, stack-sync, unsplit-slots, schedulers, port-queues, sustained, steering";
+                    store-commit, stack-sync, unlaminated-within, unlaminated-per-cycle, \
+                    schedulers, port-queues, sustained, steering";
                 return Err(format!("no parameter `{name}`; the parameters are {known}"));
             }
         }

@@ -38,7 +38,12 @@ impl<'a> Pattern<'a> {
         Some(self.mnemonics).filter(|name| name.bytes().all(is_plain))
     }
 
-    pub fn matches(&self, form: Parts, traits: Traits) -> bool {
+    pub fn names(&self, mnemonic: &str) -> bool {
+        glob(self.mnemonics, mnemonic)
+    }
+
+    /// Whether it matches an instruction whose mnemonic it names.
+    pub fn fits_the_rest(&self, form: Parts, traits: Traits) -> bool {
         self.passes(form, |tag, is_wanted| {
             let has_trait = trait_named(tag).is_some_and(|it| traits.contains(it));
             (has_trait || has_tag(form, tag)) == is_wanted
@@ -49,9 +54,10 @@ impl<'a> Pattern<'a> {
     pub fn check(&self, forms: &Forms) -> Result<(), String> {
         let all = || forms.all().map(|form| forms.row(form).parts());
         let fits = |form: Parts| {
-            self.passes(form, |tag, is_wanted| {
-                !is_wanted || trait_named(tag).is_some() || has_tag(form, tag)
-            })
+            self.names(form.0)
+                && self.passes(form, |tag, is_wanted| {
+                    !is_wanted || trait_named(tag).is_some() || has_tag(form, tag)
+                })
         };
         let is_used = match self.only_mnemonic() {
             Some(name) => (forms.with_mnemonic(name)).any(|form| fits(forms.row(form).parts())),
@@ -79,12 +85,11 @@ impl<'a> Pattern<'a> {
     fn passes(&self, form: Parts, tag_test: impl Fn(&str, bool) -> bool) -> bool {
         let (mnemonic, operands, _) = form;
         let mut tests = self.tests.split_ascii_whitespace();
-        glob(self.mnemonics, mnemonic)
-            && tests.all(|word| match word.as_bytes()[0] {
-                sign @ (b'+' | b'-') => tag_test(&word[1..], sign == b'+'),
-                b'!' => !glob(&word[1..], mnemonic),
-                _ => glob(word, operands),
-            })
+        tests.all(|word| match word.as_bytes()[0] {
+            sign @ (b'+' | b'-') => tag_test(&word[1..], sign == b'+'),
+            b'!' => !glob(&word[1..], mnemonic),
+            _ => glob(word, operands),
+        })
     }
 }
 
@@ -213,7 +218,10 @@ mod tests {
     #[test]
     fn tags_come_from_the_key_and_the_instruction() {
         let form = ("vpxord", "zmm,zmm,zmm", "masked");
-        let matches = |text| Pattern::new(text).unwrap().matches(form, Traits::SAME);
+        let matches = |text| {
+            let pattern = Pattern::new(text).unwrap();
+            pattern.names(form.0) && pattern.fits_the_rest(form, Traits::SAME)
+        };
         assert!(matches("vpxor*\tzmm,*\t+masked +same"));
         assert!(!matches("vpxor* -masked"));
         assert!(!matches("v* !vp* zmm,*"));

@@ -6,6 +6,7 @@
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
 use byteorder::{LittleEndian, ReadBytesExt};
+use linux_perf_event_reader::constants::PERF_RECORD_MISC_MMAP_BUILD_ID;
 use linux_perf_event_reader::{
     Endianness, PerfEventAttr, PerfEventHeader, RawData, RawEventRecord, RecordParseInfo,
     RecordType, SampleFormat,
@@ -214,6 +215,7 @@ impl<R: Read + Seek> Container<R> {
                     self.read_feature(feature, fields).ok_or(DAMAGED)?;
                 }
                 FIRST_OWN_RECORD.. => {}
+                _ if has_overlong_build_id(&header, &body) => return Err(DAMAGED),
                 kind => {
                     let record = |event: usize| {
                         let layout = *self.layouts.get(event).ok_or(DAMAGED)?;
@@ -234,4 +236,13 @@ impl<R: Read + Seek> Container<R> {
         }
         (offset == self.records.end).then_some(()).ok_or(DAMAGED)
     }
+}
+
+/// The crate would panic on such a mapping.
+fn has_overlong_build_id(header: &PerfEventHeader, body: &[u8]) -> bool {
+    const PLACE_OF_LENGTH: usize = 32;
+    const MOST_BYTES: u8 = 20;
+    RecordType(header.type_) == RecordType::MMAP2
+        && header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID != 0
+        && body.get(PLACE_OF_LENGTH).is_some_and(|&it| it > MOST_BYTES)
 }
