@@ -14,6 +14,11 @@ fn main() -> Result<()> {
     if env::var("CARGO_CFG_TARGET_OS")? == "linux" && env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64"
     {
         println!("cargo::rustc-cfg=has_sandbox");
+        // Relocating the program's tables would take a fifth of a short run. A static musl
+        // program is linked in a way of its own.
+        if env::var("CARGO_CFG_TARGET_ENV")? == "gnu" {
+            println!("cargo::rustc-link-arg-bins=-no-pie");
+        }
     }
     let models = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("models");
     let out = PathBuf::from(env::var("OUT_DIR")?);

@@ -41,7 +41,7 @@ fn load(wanted: Match) -> Arc<Core> {
     type Loaded = HashMap<Match, (Vec<user::Listed>, Arc<Core>)>;
     static CORES: LazyLock<Mutex<Loaded>> = LazyLock::new(Mutex::default);
     let known = &known()[wanted.index];
-    let listed = user::list(known, host::core() == Some(wanted));
+    let listed = user::list(known, || host::core() == Some(wanted));
     let mut cores = CORES.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, core)) = cores.get(&wanted).filter(|(read, _)| *read == listed) {
         return core.clone();

@@ -56,12 +56,12 @@ pub(crate) fn calibrated_path() -> Option<PathBuf> {
 }
 
 /// The files that may speak of the core. A calibration speaks only of this machine's.
-pub(super) fn list(core: &Known, is_this_machine: bool) -> Vec<Listed> {
+pub(super) fn list(core: &Known, is_this_machine: impl Fn() -> bool) -> Vec<Listed> {
     let entries = folder().and_then(|folder| folder.read_dir().ok());
     let paths = entries.into_iter().flatten().flatten().map(|it| it.path());
     let is_other_calibration = |path: &PathBuf| {
         path.to_string_lossy().ends_with(CALIBRATED_SUFFIX)
-            && !(is_this_machine && calibrated_path().as_ref() == Some(path))
+            && !(is_this_machine() && calibrated_path().as_ref() == Some(path))
     };
     let wanted = paths
         .filter(|it| is_model(it) && !is_import_for_other(it, core) && !is_other_calibration(it));

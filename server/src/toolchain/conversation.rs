@@ -59,9 +59,7 @@ impl Run {
                 .stdout(Stdio::null());
             Ok((command.spawn()?, BufReader::new(ours), streams.stderr))
         };
-        let (child, channel, stderr) = start().map_err(|error| {
-            RunError::Failed(format!("cannot run {}: {error}", program.display()))
-        })?;
+        let (child, channel, stderr) = start().map_err(|it| RunError::cannot_run(program, it))?;
         Ok(Conversation {
             child,
             channel,

@@ -22,6 +22,7 @@ pub(crate) mod sandbox;
 mod sdks;
 mod space;
 mod stamp;
+mod standby;
 mod store;
 mod system;
 #[cfg(test)]
@@ -41,6 +42,7 @@ pub(crate) use process::exists as process_exists;
 pub(crate) use run::{Output, Run, RunError, first_message};
 pub(crate) use sdks::{Rocm, cuda_host_compiler, cuda_target_folder};
 pub(crate) use stamp::{ByStamp, Stamp};
+pub(crate) use standby::Standby;
 pub(crate) use store::Store;
 pub(crate) use system::*;
 pub(crate) use threads::{map_in_parallel, set_most_threads};

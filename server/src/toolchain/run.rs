@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Once;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -109,20 +109,41 @@ impl Run {
 
     /// Blocks until the program ends. Its standard input is empty.
     pub fn output(&self, program: &Path, arguments: &[OsString]) -> Result<Output, RunError> {
-        let _turn = Turn::wait(&self.cancel, self.is_alone).ok_or(RunError::Cancelled)?;
+        let _turn = self.turn()?;
+        let (child, streams) = self.spawn(program, arguments, Stdio::null())?;
+        self.finish(program, child, &streams)
+    }
+
+    pub(super) fn turn(&self) -> Result<Turn, RunError> {
+        Turn::wait(&self.cancel, self.is_alone).ok_or(RunError::Cancelled)
+    }
+
+    pub(super) fn spawn(
+        &self,
+        program: &Path,
+        arguments: &[OsString],
+        input: Stdio,
+    ) -> Result<(Child, Streams), RunError> {
         let new_file = || tempfile::tempfile_in(self.folder()).map_err(RunError::no_temporary_file);
         let streams = Streams {
             stdout: new_file()?,
             stderr: new_file()?,
         };
-        let failed = |error| RunError::Failed(format!("cannot run {}: {error}", program.display()));
-        let mut child = self
-            .command(program, &streams)
-            .map_err(failed)?
-            .args(arguments)
-            .spawn()
-            .map_err(failed)?;
-        let stopped = self.supervise(Group::led_by(&child), &streams);
+        let child = (self.command(program, &streams))
+            .and_then(|mut command| command.args(arguments).stdin(input).spawn())
+            .map_err(|error| RunError::cannot_run(program, error))?;
+        Ok((child, streams))
+    }
+
+    /// Waits for a program that was spawned, and holds it to the limits from now on.
+    pub(super) fn finish(
+        &self,
+        program: &Path,
+        mut child: Child,
+        streams: &Streams,
+    ) -> Result<Output, RunError> {
+        let failed = |error| RunError::cannot_run(program, error);
+        let stopped = self.supervise(Group::led_by(&child), streams);
         let status = child.wait().map_err(failed)?;
         if self.cancel.is_cancelled() {
             return Err(RunError::Cancelled);
@@ -245,6 +266,10 @@ pub(crate) fn first_message(stderr: &str) -> String {
 }
 
 impl RunError {
+    pub(super) fn cannot_run(program: &Path, error: io::Error) -> RunError {
+        RunError::Failed(format!("cannot run {}: {error}", program.display()))
+    }
+
     pub fn no_temporary_file(error: io::Error) -> RunError {
         RunError::Failed(format!(
             "cannot write a temporary file in {}: {error}; set TMPDIR to a writable folder with room",

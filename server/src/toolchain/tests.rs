@@ -170,3 +170,31 @@ fn only_abandoned_folders_are_swept_up() {
         [false, true, true, true]
     );
 }
+
+#[test]
+fn a_tool_that_stands_by_gets_its_input_later_or_ends_unused() {
+    let (run, sh) = (new_run(), Path::new("/bin/sh"));
+    let counter = run.stand_by(sh, &["-c".into(), "wc -c".into()]).unwrap();
+    let output = counter.output(&vec![0; 1 << 20]).unwrap();
+    assert_eq!(output.stdout.trim_ascii(), b"1048576");
+
+    let script = "echo $$ > new; mv new id; sleep 1000";
+    let unused = run.stand_by(sh, &["-c".into(), script.into()]).unwrap();
+    wait_until(|| run.folder().join("id").exists());
+    drop(unused);
+    assert!(has_ended(
+        &std::fs::read_to_string(run.folder().join("id")).unwrap()
+    ));
+}
+
+#[test]
+fn a_tool_that_never_reads_its_input_is_stopped() {
+    let mut run = new_run();
+    run.limits.time = Duration::from_millis(1);
+    let script = ["-c".into(), "sleep 1000".into()];
+    let deaf = run.stand_by(Path::new("/bin/sh"), &script).unwrap();
+    assert!(matches!(
+        deaf.output(&vec![0; 1 << 20]),
+        Err(RunError::Limit(_))
+    ));
+}

@@ -2,12 +2,13 @@
 //! and a second optimises again and makes the code. One step alone gives other registers.
 
 use std::ffi::OsString;
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::trimming::{Library, OPENCL_LIBRARY};
+use super::trimming::{Library, OPENCL_LIBRARY, stand_in_folder};
 use crate::build::clang::{self, Clang, Compilation, arguments, ir};
 use crate::build::program::Program;
 use crate::config::Settings;
@@ -56,10 +57,6 @@ pub(super) fn compile(
     libraries: Option<&Path>,
 ) -> Result<Compilation, RunError> {
     let settings = program.settings();
-    let bytes = libraries.and_then(|it| Disk::read_bytes(&it.join(OPENCL_LIBRARY)).ok());
-    let library =
-        (libraries.zip(bytes.as_deref())).and_then(|(folder, it)| Library::new(folder, it));
-    let module = clang.run.folder().join(MODULE);
     let first_step = [
         code,
         &source,
@@ -70,18 +67,10 @@ pub(super) fn compile(
     let has_generic_pointers = !settings.opencl_c().starts_with("1.");
     if !has_generic_pointers && settings.work_group_size.is_none() {
         let linking_last = arguments(["-Xclang", "-mlink-builtin-bitcode-postopt"]);
-        let first = with_few_functions(clang, program, library, |trimmed| {
-            clang.compile(
-                &[
-                    &first_step[..],
-                    &linking(trimmed.or(libraries)),
-                    &linking_last,
-                ]
-                .concat(),
-            )
-        })?;
-        return clang.go_on(first, MODULE, &[second_step, linking(None)].concat());
+        let steps = [[first_step, linking_last], [second_step, linking(None)]];
+        return compile_directly(clang, program, steps.map(|it| it.concat()), libraries);
     }
+    let bytes = read_library(libraries);
     let edit = |module: &str| {
         let module = with_library_names(module, bytes.as_deref().filter(|_| has_generic_pointers));
         match settings.work_group_size {
@@ -92,7 +81,8 @@ pub(super) fn compile(
     let front = [code, &source, &linking(None)].concat();
     let first = clang.compile_editing(&front, edit, &[first_step, linking(None)].concat())?;
     // Clang cannot link IR after optimising it. Linking at the start of the next step is the same.
-    let trimmed = library.and_then(|library| library.for_module(&module, clang.run));
+    let library = (libraries.zip(bytes.as_deref())).and_then(|(it, bytes)| Library::new(it, bytes));
+    let trimmed = library.and_then(|it| it.for_module(&clang.run.folder().join(MODULE), clang.run));
     let libraries = linking(trimmed.as_deref().or(libraries));
     clang.go_on(first, MODULE, &[second_step, libraries].concat())
 }
@@ -104,32 +94,45 @@ fn linking(libraries: Option<&Path>) -> Vec<OsString> {
     }
 }
 
-/// Runs the first step with a folder of trimmed libraries. Unless that links all that the program
-/// needs, or finds an error in its source, the step runs again with no such folder.
-fn with_few_functions(
+fn read_library(libraries: Option<&Path>) -> Option<Vec<u8>> {
+    Disk::read_bytes(&libraries?.join(OPENCL_LIBRARY)).ok()
+}
+
+/// While clang loads for the first step, its library is trimmed and the second step is started.
+/// Unless that library has all that the program needs, or the source has an error, the first step
+/// runs again with the whole one.
+fn compile_directly(
     clang: &Clang,
     program: &Program,
-    library: Option<Library>,
-    first_step: impl Fn(Option<&Path>) -> Result<Compilation, RunError>,
+    [first_options, second_options]: [Vec<OsString>; 2],
+    libraries: Option<&Path>,
 ) -> Result<Compilation, RunError> {
-    if let Some(library) = library
-        && let Some(trimmed) = library.for_source(program, clang.run)
-    {
-        let holds = |first: &Compilation| match first.output {
+    let first_step = |folder| clang.compile(&[&first_options[..], &linking(folder)].concat());
+    let stand_in = libraries.and_then(|it| stand_in_folder(it, clang.run));
+    std::thread::scope(|scope| {
+        let running = scope.spawn(|| first_step(stand_in.as_deref().or(libraries)));
+        let bytes = read_library(libraries);
+        let library = (libraries.zip(bytes.as_deref()))
+            .and_then(|(folder, bytes)| Library::new(folder, bytes))
+            .filter(|library| library.for_source(program, clang.run).is_some());
+        let second_step = clang.stand_by(&second_options);
+        let holds = |first: &Compilation, library: &Library| match first.output {
             Some(_) => library.was_enough(&clang.run.folder().join(MODULE)),
             None => (clang::messages(&first.log, &clang.locator).iter())
                 .any(|it| it.is_error() && it.location.is_some()),
         };
-        match first_step(Some(&trimmed)) {
-            Ok(first) if holds(&first) => return Ok(first),
-            Err(error @ (RunError::Cancelled | RunError::Limit(_))) => return Err(error),
-            _ => tracing::debug!(
-                "the trimmed libraries did not do for {}",
-                program.recipe.path.display()
-            ),
-        }
-    }
-    first_step(None)
+        let first = running.join().unwrap_or_else(|panic| resume_unwind(panic));
+        let first = match (first, &library) {
+            (first @ Err(RunError::Cancelled | RunError::Limit(_)), _) | (first, None) => first?,
+            (Ok(first), Some(library)) if holds(&first, library) => first,
+            _ => {
+                let path = program.recipe.path.display();
+                tracing::debug!("the trimmed libraries did not do for {path}");
+                first_step(libraries)?
+            }
+        };
+        clang.go_on_with(first, MODULE, second_step?)
+    })
 }
 
 /// From release 22 on, clang leaves the generic address space out of a function's symbol, where

@@ -14,8 +14,8 @@ use crate::build::message::Message;
 use crate::build::program::{Program, include_directive};
 use crate::build::refusal::explain_refusal;
 use crate::project::Language;
-use crate::source::{normal_path, real_path};
-use crate::toolchain::{Run, RunError};
+use crate::source::{Disk, normal_path, real_path};
+use crate::toolchain::{Output, Run, RunError, Standby};
 
 /// Messages in a form that `messages` reads, and no file outside the temporary folder.
 const REPORTING: &[&str] = &[
@@ -137,6 +137,29 @@ impl<'a> Clang<'a> {
         Ok(next)
     }
 
+    /// Starts a step for `go_on_with`, so that it loads while the one before it runs.
+    pub fn stand_by(&self, options: &[OsString]) -> Result<Standby<'a>, RunError> {
+        let streams = arguments(["-S", "-o", "-", "-x", "ir", "-"]);
+        (self.run).stand_by(self.path, &[self.code_options(options), streams].concat())
+    }
+
+    /// Like `go_on`, with a step that stands by.
+    pub fn go_on_with(
+        &self,
+        earlier: Compilation,
+        module: &str,
+        step: Standby,
+    ) -> Result<Compilation, RunError> {
+        if earlier.output.is_none() {
+            return Ok(earlier);
+        }
+        let module = Disk::read_bytes(&self.run.folder().join(module));
+        let module = module.map_err(|_| unusable(self.path, &earlier.log))?;
+        let mut next = self.compilation(step.output(&module)?)?;
+        next.log.insert_str(0, &earlier.log);
+        Ok(next)
+    }
+
     pub fn messages(&self, compilation: &Compilation, target: &str) -> Vec<Message> {
         let mut messages = messages::parse(&compilation.log, &self.locator);
         explain_refusal(&mut messages, self.path, target);
@@ -148,7 +171,10 @@ impl<'a> Clang<'a> {
             options.extend(arguments(["-S", "-o", "-"]));
         }
         options.push(input.into());
-        let output = self.run.output(self.path, &options)?;
+        self.compilation(self.run.output(self.path, &options)?)
+    }
+
+    fn compilation(&self, output: Output) -> Result<Compilation, RunError> {
         if output.success {
             let text = String::from_utf8_lossy(&output.stdout).into_owned();
             return Ok(Compilation {

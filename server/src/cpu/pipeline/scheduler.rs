@@ -15,6 +15,7 @@ const STRAY_CHOICES: u64 = 24;
 /// scheduler, and micro-ops are steered to none beyond.
 const LANES: usize = 8;
 /// So that a count and a lane fit into one `i16`.
+const HIGHEST_COUNT: i16 = 4000;
 const MOST_ENTRIES: f64 = 2000.0;
 
 /// A number for each lane. They fit one vector register, so comparing them takes no branches.
@@ -38,6 +39,8 @@ pub(super) struct Scheduler {
     /// The micro-ops in it, and those of them that came before this cycle.
     waiting: Lanes,
     earlier: Lanes,
+    /// The micro-ops that came, in sixteenths. A quarter is forgotten in each cycle in which some come.
+    recent: Lanes,
     /// By cycle, the micro-ops that give up their entries then.
     leaving: Vec<Lanes>,
     cycle: usize,
@@ -90,6 +93,7 @@ impl Scheduler {
             steering: rule.copied().unwrap_or(Steering::Ready),
             waiting: [0; LANES],
             earlier: [0; LANES],
+            recent: [0; LANES],
             leaving: Vec::new(),
             cycle: 0,
             arrivals: 0,
@@ -121,7 +125,8 @@ impl Scheduler {
         if choices.count > 1 {
             self.last_turn = entry.lane.into();
         }
-        add_one(&mut self.waiting, entry);
+        add(&mut self.waiting, entry, 1);
+        add(&mut self.recent, entry, 16);
         self.arrivals += 1;
         (self.cycle, entry)
     }
@@ -133,7 +138,7 @@ impl Scheduler {
         if leaves >= self.leaving.len() {
             (self.leaving).resize((leaves + 1).next_multiple_of(256), [0; LANES]);
         }
-        add_one(&mut self.leaving[leaves], entry);
+        add(&mut self.leaving[leaves], entry, 1);
     }
 
     /// Goes on to the next cycle in which a micro-op leaves, if there is one.
@@ -153,6 +158,7 @@ impl Scheduler {
         for left in self.leaving.iter().take(cycle + 1).skip(self.cycle + 1) {
             self.waiting = from_fn(|lane| self.waiting[lane] - left[lane]);
         }
+        self.recent = self.recent.map(|it| it - (it + 3) / 4);
         (self.cycle, self.arrivals, self.earlier) = (cycle, 0, self.waiting);
     }
 
@@ -161,14 +167,8 @@ impl Scheduler {
         let lane = match self.steering {
             _ if choices.count == 1 => return choices.first,
             Steering::Ready | Steering::Least => lane_of(least(ranks(self.waiting, choices))),
-            Steering::Turns => {
-                let rank = |lane: usize| {
-                    let is_full = self.waiting[lane] >= self.entries_per_port;
-                    let place = 2 * usize::from(is_full) + usize::from(lane <= self.last_turn);
-                    (place * LANES + lane) as i16 | choices.barred[lane]
-                };
-                least(from_fn(rank)) as usize % LANES
-            }
+            Steering::Turns => self.choose_in_turn([0; LANES], choices),
+            Steering::Recent => self.choose_in_turn(self.recent, choices),
             Steering::Slots if (self.random >> 48).is_multiple_of(STRAY_CHOICES) => {
                 let mut lanes = (0..LANES).filter(|&lane| choices.barred[lane] == 0);
                 let number = (self.random >> 32) as u16 as usize % choices.count;
@@ -180,6 +180,18 @@ impl Scheduler {
             port: self.ports[lane],
             lane: lane as u8,
         }
+    }
+
+    /// Of the lanes with room and with the least load, it gives the next after the last one chosen.
+    fn choose_in_turn(&self, loads: Lanes, choices: &Choices) -> usize {
+        let next = (self.last_turn + 1) % LANES;
+        let rank = |lane: usize| {
+            let is_full = self.waiting[lane] >= self.entries_per_port;
+            let load = if is_full { HIGHEST_COUNT } else { loads[lane] };
+            let turn = (lane as i16 - next as i16).rem_euclid(LANES as i16);
+            (load * LANES as i16 + turn) | choices.barred[lane]
+        };
+        (next + least(from_fn(rank)) as usize) % LANES
     }
 
     /// The micro-ops of one cycle are renamed at once, so none sees the others' choices.
@@ -210,7 +222,8 @@ fn least(lanes: Lanes) -> i16 {
     lanes.into_iter().fold(i16::MAX, i16::min)
 }
 
-/// It writes all lanes, as reading them right after a write to just one would stall this machine.
-fn add_one(lanes: &mut Lanes, entry: Entry) {
-    *lanes = from_fn(|lane| lanes[lane] + i16::from(lane as i16 == i16::from(entry.lane)));
+/// It writes all lanes, as reading them right after a write to just one would stall the processor.
+fn add(lanes: &mut Lanes, entry: Entry, amount: i16) {
+    let share = |lane: usize| amount * i16::from(lane as i16 == i16::from(entry.lane));
+    *lanes = from_fn(|lane| (lanes[lane] + share(lane)).min(HIGHEST_COUNT));
 }

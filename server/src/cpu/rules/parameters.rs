@@ -55,6 +55,8 @@ pub(crate) enum Steering {
     Least,
     /// The ports take turns.
     Turns,
+    /// The one that was given the fewest in the last few cycles.
+    Recent,
     /// The slots of a cycle take the least loaded ports in order, as on Intel's cores.
     Slots,
 }
@@ -65,9 +67,10 @@ impl Steering {
             "ready" => Ok(Steering::Ready),
             "least" => Ok(Steering::Least),
             "turns" => Ok(Steering::Turns),
+            "recent" => Ok(Steering::Recent),
             "slots" => Ok(Steering::Slots),
             _ => Err(format!(
-                "`{name}` is not `ready`, `least`, `turns` or `slots`"
+                "`{name}` is not `ready`, `least`, `turns`, `recent` or `slots`"
             )),
         }
     }

@@ -18,7 +18,7 @@ use crate::asm::x86::encode::tracked;
 use crate::measure::timer::protocol::{CODE_ADDRESS, Program, Segment};
 
 /// The harness's own words, in order: the vectors' first value, then these, then the arguments.
-const CONTROL: u64 = 0x2f00_0800;
+const CONTROL: u64 = 0x6700_0800;
 const SAVED_STACK: u64 = CONTROL + 64;
 const SAVED_RCX: u64 = CONTROL + 72;
 const BUDGET: u64 = CONTROL + 80;

@@ -6,8 +6,8 @@ use super::body::{Decoded, Refusal};
 use super::linear::Unknown;
 use crate::measure::timer::protocol::{PAGE, Segment};
 
-const FIRST_ADDRESS: i64 = 0x3000_0000;
-const LAST_ADDRESS: i64 = 0x4000_0000;
+const FIRST_ADDRESS: i64 = 0x6800_0000;
+const LAST_ADDRESS: i64 = 0x7800_0000;
 const LINE: i64 = 64;
 /// Every x86-64 core has at least 32 KiB, and the rest is for tables and uneven sets.
 const CACHE_BYTES: i64 = 20 << 10;

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 pub(super) const REQUEST_FILE: &str = "request";
 pub(crate) const PAGE: u64 = 4096;
-/// Programs live below 2 GiB, so that any of their addresses fits a displacement.
-pub(crate) const CODE_ADDRESS: u64 = 0x2000_0000;
+/// Programs live below 2 GiB, so that any of their addresses fits a displacement. Our own
+/// program is loaded low, and its heap starts anywhere in the gigabyte after it.
+pub(crate) const CODE_ADDRESS: u64 = 0x6000_0000;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Request {

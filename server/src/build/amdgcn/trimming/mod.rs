@@ -43,7 +43,7 @@ impl<'a> Library<'a> {
         Module::parse(bytes).map(|module| Library { folder, module })
     }
 
-    /// A folder of libraries with the functions that the program's texts name. That is a guess, as
+    /// The run's folder of libraries, with the functions that the program's texts name. That is a guess, as
     /// macros can make any name, so `was_enough` must check the result.
     pub fn for_source(&self, program: &Program, run: &Run) -> Option<PathBuf> {
         let defines = program.settings().defines.iter().map(String::as_str);
@@ -69,7 +69,7 @@ impl<'a> Library<'a> {
         })
     }
 
-    /// A folder of libraries with the functions that a module of bitcode calls.
+    /// That folder, with the functions that a module of bitcode calls.
     pub fn for_module(&self, module: &Path, run: &Run) -> Option<PathBuf> {
         let bytes = Disk::read_bytes(module).ok()?;
         let wanted = undefined(&bytes)?;
@@ -88,17 +88,23 @@ impl<'a> Library<'a> {
 
     fn write(&self, run: &Run, is_wanted: impl Fn(&[u8]) -> bool) -> Option<PathBuf> {
         let trimmed = self.module.trimmed(is_wanted)?;
-        let folder = run.folder().join(FOLDER);
-        let is_new = !folder.exists();
-        run.write(&format!("{FOLDER}/{OPENCL_LIBRARY}"), trimmed)
-            .ok()?;
-        for other in self.folder.read_dir().ok()?.flatten() {
-            if is_new && other.file_name() != OPENCL_LIBRARY {
-                link(&other.path(), &folder.join(other.file_name())).ok()?;
-            }
-        }
+        let folder = stand_in_folder(self.folder, run)?;
+        // A clang that is starting sees the whole library or the trimmed one, and never a part.
+        let written = run.write(OPENCL_LIBRARY, trimmed).ok()?;
+        std::fs::rename(written, folder.join(OPENCL_LIBRARY)).ok()?;
         Some(folder)
     }
+}
+
+/// The run's own folder of libraries. It starts with links to the whole ones.
+pub(super) fn stand_in_folder(libraries: &Path, run: &Run) -> Option<PathBuf> {
+    let folder = run.folder().join(FOLDER);
+    if std::fs::create_dir(&folder).is_ok() {
+        for library in libraries.read_dir().ok()?.flatten() {
+            link(&library.path(), &folder.join(library.file_name())).ok()?;
+        }
+    }
+    Some(folder)
 }
 
 fn undefined(bitcode: &[u8]) -> Option<FxHashSet<&[u8]>> {
