@@ -57,6 +57,12 @@ impl Forms {
         self.starting_with(mnemonic).take_while(ends_there)
     }
 
+    /// The table's own copy of a mnemonic, if it has forms.
+    pub fn mnemonic(&self, name: &str) -> Option<&'static str> {
+        let first = self.with_mnemonic(name).next()?;
+        Some(&self.text(first)[..name.len()])
+    }
+
     pub fn row(&self, form: FormId) -> Row {
         let (key, extension, details) = three_parts(self.text(form), b'\t');
         Row {

@@ -46,6 +46,11 @@ impl InstructionCost {
         self.timing.is_least
     }
 
+    /// Whether it waits for the old value of a register that it only writes.
+    pub fn has_false_dependency(&self) -> bool {
+        !self.timing.waits.is_empty()
+    }
+
     /// Empty when the model has no latency for it.
     pub fn pair_latencies(&self) -> Vec<PairLatency> {
         let (instruction, timing) = (&self.instruction, &self.timing);

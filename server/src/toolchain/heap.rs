@@ -1,4 +1,4 @@
-//! Returns free memory to the system.
+//! How the C library's allocator gets memory from the system, and returns it.
 
 /// By itself glibc returns only the end of its heap. Other allocators need no telling.
 pub(crate) fn give_memory_back() {
@@ -6,5 +6,29 @@ pub(crate) fn give_memory_back() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::malloc_trim(0);
+    }
+}
+
+/// glibc gives each thread a heap of its own, and each one grows to the size of an analysis as the
+/// work moves among threads. Left to adapt its thresholds, it also keeps the large blocks of past
+/// analyses in that heap, where they fragment it.
+pub(crate) fn share_one_heap() {
+    // SAFETY: it sets numbers, before any other thread starts.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 64 << 10);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
+        libc::mallopt(libc::M_MXFAST, 0);
+    }
+}
+
+/// By itself glibc grows a thread's heap a page at a time, with a system call that stops the other
+/// threads. That costs a short run on several threads a tenth of its time.
+pub(crate) fn grow_heaps_in_large_steps() {
+    // SAFETY: it sets a number, under the allocator's own lock.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 8 << 20);
     }
 }

@@ -41,20 +41,6 @@ pub(crate) fn survive_file_size_limit() {
     unsafe { libc::signal(libc::SIGXFSZ, do_nothing as *const () as libc::sighandler_t) };
 }
 
-/// glibc gives each thread a heap of its own, and each one grows to the size of an analysis as the
-/// work moves among threads. Left to adapt its thresholds, it also keeps the large blocks of past
-/// analyses in that heap, where they fragment it.
-pub(crate) fn share_one_heap() {
-    // SAFETY: it sets numbers, before any other thread starts.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 64 << 10);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
-        libc::mallopt(libc::M_MXFAST, 0);
-    }
-}
-
 /// Waits until the system asks this process to end.
 pub(crate) async fn termination() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};

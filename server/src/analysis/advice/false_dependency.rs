@@ -27,12 +27,12 @@ pub(super) fn zero_first(subject: &Subject) -> Option<Advice> {
     if subject.isa() != Isa::X86 {
         return None;
     }
+    let mut slow = subject.slow_chains().flat_map(|chain| &chain.links);
+    slow.find_map(|link| needless_wait(subject, link.index))?;
     let waits: Vec<(usize, Access, bool)> = (subject.places())
         .filter_map(|place| needless_wait(subject, place))
         .collect();
-    let mut slow = subject.slow_chains().flat_map(|chain| &chain.links);
     let (_, first, _) = waits.first()?;
-    slow.find(|link| waits.iter().any(|wait| wait.0 == link.index))?;
     let zeroing = |&(place, register, _): &(usize, Access, bool)| {
         (
             place,
@@ -78,6 +78,7 @@ fn needless_wait(subject: &Subject, place: usize) -> Option<(usize, Access, bool
     let is_needless = match merges {
         true => !uses_upper_lanes(body.clone().chain(body), destination.register),
         // The model knows of cores that wait where the ISA says that nothing is read.
+        false if !subject.body[place].has_false_dependency() => false,
         false => {
             let (text, syntax) = subject.text(place);
             role == Role::Operand(0) && roles(&asm::parse(text, syntax).ok()?).is_empty()

@@ -1,5 +1,8 @@
 //! Choosing the form that a statement means.
 
+use std::borrow::Cow;
+use std::iter::once_with;
+
 use super::candidates::{self, Candidate};
 use super::mnemonic::{self, Reading};
 use super::operand::{Address, Operand};
@@ -26,10 +29,10 @@ const FIXED_OPERANDS: &[&str] = &[
 pub(super) fn find(
     statement: &Statement,
     syntax: Syntax,
-) -> Result<(FormId, Vec<Operand>), String> {
+) -> Result<(FormId, Cow<'_, [Operand]>), String> {
     let forms = Forms::of(Isa::X86);
     if let Some(form) = special_key(statement).and_then(|key| forms.find(&key)) {
-        return Ok((form, Vec::new()));
+        return Ok((form, Cow::default()));
     }
     let written = match statement.mnemonic.strip_prefix("bsf") {
         Some(suffix) if statement.repeated => &format!("tzcnt{suffix}"),
@@ -38,8 +41,8 @@ pub(super) fn find(
     let readings = mnemonic::readings(written, syntax);
     let mut resized = None;
     for reading in &readings {
-        let candidates = candidates::of(&reading.name);
-        for operands in spellings(reading, statement, syntax) {
+        let candidates = candidates::of(reading.name);
+        for operands in spellings(*reading, statement, syntax) {
             let measure =
                 |it: &Candidate| Some((distance(it, reading, &operands, statement)?, it.form));
             match candidates.iter().filter_map(measure).min() {
@@ -104,18 +107,20 @@ fn special_key(statement: &Statement) -> Option<String> {
 }
 
 /// The operands as written, then with what shorthand leaves out.
-fn spellings(
-    reading: &Reading,
-    statement: &Statement,
+fn spellings<'a>(
+    reading: Reading,
+    statement: &'a Statement,
     syntax: Syntax,
-) -> impl Iterator<Item = Vec<Operand>> {
-    let mut written = statement.operands.clone();
-    written.extend(reading.adds_immediate.then_some(Operand::Immediate(None)));
-    let longhand = std::iter::once_with({
-        let written = written.clone();
-        move || longhand(&reading.name, written, syntax)
-    });
-    std::iter::once(written).chain(longhand.flatten())
+) -> impl Iterator<Item = Cow<'a, [Operand]>> {
+    let written = move || {
+        let mut written = Cow::Borrowed(&statement.operands[..]);
+        if reading.adds_immediate {
+            written.to_mut().push(Operand::Immediate(None));
+        }
+        written
+    };
+    let longhand = once_with(move || longhand(reading.name, written().into_owned(), syntax));
+    once_with(written).chain(longhand.flatten().map(Cow::Owned))
 }
 
 fn longhand(name: &str, mut operands: Vec<Operand>, syntax: Syntax) -> Option<Vec<Operand>> {
@@ -237,7 +242,7 @@ fn memory_distance(
         return Some(0);
     }
     let bits = size.parse::<u16>().ok()?;
-    let usual = if matches!(reading.name.as_str(), "push" | "pop" | "call" | "jmp") {
+    let usual = if matches!(reading.name, "push" | "pop" | "call" | "jmp") {
         64
     } else {
         32

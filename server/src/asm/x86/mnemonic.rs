@@ -1,12 +1,14 @@
 //! The many spellings of a mnemonic, as the names that the table of forms has.
 
+use std::borrow::Cow;
+
 use crate::asm::forms::Forms;
 use crate::asm::{Isa, Syntax};
 
 /// One way to understand a written mnemonic.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
-    pub name: String,
+    pub name: &'static str,
     /// The operand size that a suffix gives.
     pub bits: Option<u16>,
     /// The name stands for a last, immediate operand: `vcmpltps`.
@@ -66,14 +68,9 @@ pub(super) fn readings(written: &str, syntax: Syntax) -> Vec<Reading> {
     let mut readings = Vec::new();
     let mut add = |name: &str, bits, adds_immediate| {
         let name = canonical(name);
-        let fallback = FALLBACKS
-            .iter()
-            .find(|(first, _)| *first == name)
-            .map(|(_, second)| second.to_string());
-        let known = [name]
-            .into_iter()
-            .chain(fallback)
-            .filter(|name| Forms::of(Isa::X86).with_mnemonic(name).next().is_some());
+        let fallback = FALLBACKS.iter().find(|(first, _)| *first == name);
+        let names = [&*name].into_iter().chain(fallback.map(|it| it.1));
+        let known = names.filter_map(|name| Forms::of(Isa::X86).mnemonic(name));
         readings.extend(known.map(|name| Reading {
             name,
             bits,
@@ -97,7 +94,7 @@ pub(super) fn readings(written: &str, syntax: Syntax) -> Vec<Reading> {
     readings
 }
 
-fn canonical(name: &str) -> String {
+fn canonical(name: &str) -> Cow<'_, str> {
     let replaced = |table: &[(&str, &'static str)], text: &str| {
         table
             .iter()
@@ -110,7 +107,7 @@ fn canonical(name: &str) -> String {
             replaced(CONDITIONS, name.strip_prefix(stem)?)?
         ))
     };
-    let synonym = replaced(SYNONYMS, name).map(str::to_owned);
+    let synonym = replaced(SYNONYMS, name).map(Cow::Borrowed);
     if let Some(condition) = name
         .strip_prefix("cmp")
         .and_then(|rest| rest.strip_suffix("xadd"))
@@ -123,10 +120,15 @@ fn canonical(name: &str) -> String {
                     "c" | "nae" | "nc" | "na" | "pe" | "po" | "nge" | "ng"
                 )
         });
-        return format!("cmp{}xadd", listed.map_or(condition, |(other, _)| other));
+        return format!("cmp{}xadd", listed.map_or(condition, |(other, _)| other)).into();
     }
     synonym
-        .or_else(|| ["j", "set", "cmov"].into_iter().find_map(conditional))
+        .or_else(|| {
+            ["j", "set", "cmov"]
+                .into_iter()
+                .find_map(conditional)
+                .map(Cow::Owned)
+        })
         .unwrap_or_else(|| name.into())
 }
 

@@ -1,5 +1,9 @@
 //! An instruction as it is written: prefixes, mnemonic, operands and AVX-512 decorations.
 
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
 use super::operand::Operand;
 use super::register::Named;
 use crate::asm::Syntax;
@@ -40,7 +44,7 @@ impl Statement {
         let operands = statement.read_mnemonic(text.trim())?;
         for text in split_operands(operands) {
             let undecorated = statement.read_decorations(text)?;
-            match undecorated.as_str() {
+            match &*undecorated {
                 "" if text.contains('{') => {}
                 "" => return Err(format!("`{}` lacks an operand", statement.mnemonic)),
                 operand => statement.operands.push(Operand::parse(operand, syntax)?),
@@ -66,7 +70,7 @@ impl Statement {
                 rest = after.trim_start();
                 continue;
             }
-            let is_part = |next: char| next.is_ascii_alphanumeric() || "_.".contains(next);
+            let is_part = |next: char| next.is_ascii_alphanumeric() || matches!(next, '_' | '.');
             let (word, after) =
                 rest.split_at(rest.find(|next| !is_part(next)).unwrap_or(rest.len()));
             if word.is_empty() {
@@ -88,7 +92,10 @@ impl Statement {
     }
 
     /// Gives the operand without them.
-    fn read_decorations(&mut self, operand: &str) -> Result<String, String> {
+    fn read_decorations<'a>(&mut self, operand: &'a str) -> Result<Cow<'a, str>, String> {
+        if operand.bytes().all(|byte| byte != b'{') {
+            return Ok(operand.trim().into());
+        }
         let mut plain = String::new();
         let mut rest = operand;
         while let Some((before, open)) = rest
@@ -118,13 +125,13 @@ impl Statement {
             plain.push_str(before);
             rest = after;
         }
-        Ok((plain + rest).trim().to_owned())
+        Ok((plain + rest).trim().to_owned().into())
     }
 }
 
-fn split_operands(text: &str) -> Vec<&str> {
+fn split_operands(text: &str) -> SmallVec<[&str; 4]> {
     let bytes = text.as_bytes();
-    let (mut operands, mut start, mut depth, mut at) = (Vec::new(), 0, 0, 0);
+    let (mut operands, mut start, mut depth, mut at) = (SmallVec::new(), 0, 0, 0);
     while at < bytes.len() {
         match bytes[at] {
             b'(' | b'[' | b'{' => depth += 1,

@@ -22,7 +22,7 @@ use super::rules::Parameters;
 use machine::Machine;
 use plan::Plan;
 
-/// The instructions that fill the window before the clock starts. Twice as many are timed.
+/// The instructions that fill the window before the clock starts. Up to twice as many are timed.
 const WARM_UP: usize = 300;
 /// A smaller loss is within the noise of a short run.
 const CLEARLY_SLOWER: f64 = 1.03;
@@ -44,17 +44,19 @@ pub(super) fn cycles(
     let runs = rules.max().unwrap_or(1);
     let plan = Plan::new(program, core);
     let start = |variant| Machine::new(&plan, core, port_count, variant);
-    let (warm_up, timed) = iterations(program)?;
+    let warm_up = warm_up(program)?;
 
-    // Most loops lose nothing even under the last rule, and a part of one run shows that.
+    // Most loops lose nothing even under the last rule, and the warm-up shows that.
     let mut last = start(runs - 1);
-    last.run(warm_up, drop)?;
-    let mut mean = last.run(timed / 2, drop)?;
+    last.run(warm_up.div_ceil(2), drop)?;
+    let mut mean = last.run(warm_up.div_ceil(2), drop)?;
     if mean > bound * NO_SLOWER {
-        let mut sum = mean.midpoint(last.run(timed / 2, drop)?);
+        let mut sum = last.run(2 * warm_up, drop)?;
+        drop(last);
+        // The mean evens out the noise of these shorter runs.
         for mut machine in (0..runs - 1).map(start) {
             machine.run(warm_up, drop)?;
-            sum += machine.run(timed, drop)?;
+            sum += machine.run(warm_up, drop)?;
         }
         mean = sum / runs as f64;
     }
@@ -69,15 +71,14 @@ pub(super) fn timeline(
 ) -> Option<Timeline> {
     let (plan, mut passages) = (Plan::new(program, core), Vec::new());
     let mut machine = Machine::new(&plan, core, port_count, usize::MAX);
-    let (warm_up, timed) = iterations(program)?;
+    let warm_up = warm_up(program)?;
     let mut listen = |passage| passages.push(passage);
     machine.run(warm_up, &mut listen)?;
-    let cycles = machine.run(timed, &mut listen)?;
+    let cycles = machine.run(2 * warm_up, &mut listen)?;
     Some(Timeline::new(&passages, program.len(), cycles))
 }
 
-/// Those that warm up, and those that are timed.
-fn iterations(program: &[Lowered]) -> Option<(usize, usize)> {
-    let warm_up = WARM_UP.checked_div(program.len())?.max(1);
-    Some((warm_up, 2 * warm_up))
+/// In iterations.
+fn warm_up(program: &[Lowered]) -> Option<usize> {
+    Some(WARM_UP.checked_div(program.len())?.max(1))
 }

@@ -49,7 +49,7 @@ impl Ports {
 
     /// Takes the first of the ports to be free from a cycle on, and gives that cycle. Of
     /// several, it takes `favourite`, and else the lowest.
-    #[inline]
+    #[inline(always)]
     pub fn book(
         &mut self,
         favourite: usize,
@@ -57,17 +57,15 @@ impl Ports {
         from: usize,
         work: Work,
     ) -> Option<usize> {
-        let (mut cycle, mut port) = (self.first_free(favourite, from), favourite);
-        if cycle > from {
-            for other in others.iter() {
-                let free = self.first_free(other, from);
-                (cycle, port) = if free < cycle {
-                    (free, other)
-                } else {
-                    (cycle, port)
-                };
-            }
+        let mut best = (self.first_free(favourite, from), favourite);
+        let mut others = others.0 & !(1 << favourite);
+        while best.0 > from && others != 0 {
+            let other = others.trailing_zeros() as usize;
+            let free = self.first_free(other, from);
+            best = if free < best.0 { (free, other) } else { best };
+            others &= others - 1;
         }
+        let (cycle, port) = best;
         (cycle < LONGEST_RUN).then(|| {
             self.fill(port, cycle, work);
             cycle
@@ -91,12 +89,17 @@ impl Ports {
         from
     }
 
+    #[cold]
+    fn extend_to(&mut self, cycle: usize) {
+        self.spans.resize((cycle / SPAN + 1) * self.count, UNUSED);
+    }
+
     #[inline]
     fn fill(&mut self, port: usize, mut cycle: usize, Work(mut left): Work) {
         while left > 0 {
             let place = cycle / SPAN * self.count + port;
             if place >= self.spans.len() {
-                self.spans.resize((cycle / SPAN + 1) * self.count, UNUSED);
+                self.extend_to(cycle);
             }
             let span = &mut self.spans[place];
             let taken = &mut span.taken[cycle % SPAN];

@@ -28,9 +28,8 @@ pub(super) struct Unfilled<'a> {
 
 impl<'a> References<'a> {
     pub fn new(elf: &Elf<'a>, functions: &[Function<'a>]) -> References<'a> {
-        let named = functions
-            .iter()
-            .filter_map(|it| Some((elf.base_of(it.section) + it.address, *it.symbols.first()?)));
+        let start = |it: &Function| elf.base_of(it.section).wrapping_add(it.address);
+        let named = (functions.iter()).filter_map(|it| Some((start(it), *it.symbols.first()?)));
         let mut references = References {
             names: named.collect(),
             unfilled: BTreeMap::new(),
