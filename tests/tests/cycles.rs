@@ -56,11 +56,12 @@ fn errors(file: &str, cpu: &str) -> (f64, f64) {
 #[test]
 fn timed_loops_are_as_close_as_the_manual_says() {
     for (file, cpu, stated_mean, stated_far) in [
-        ("zen3", "znver3", 3.4, 10.0),
-        ("zen5", "znver5", 3.3, 12.0),
-        ("emeraldrapids", "sapphirerapids", 2.4, 9.0),
-        ("held-out-zen3", "znver3", 5.3, 19.0),
-        ("held-out-sapphirerapids", "sapphirerapids", 6.2, 20.0),
+        ("zen3", "znver3", 3.1, 9.0),
+        ("zen5", "znver5", 2.9, 9.0),
+        ("emeraldrapids", "sapphirerapids", 2.5, 9.0),
+        ("held-out-zen3", "znver3", 5.4, 20.0),
+        ("held-out-emeraldrapids", "sapphirerapids", 2.2, 7.0),
+        ("held-out-sapphirerapids", "sapphirerapids", 4.5, 16.0),
     ] {
         let (mean, far) = errors(&format!("measured/{file}.jsonl"), cpu);
         let holds = mean < stated_mean + 0.05 && far < stated_far + 0.5;
@@ -335,6 +336,57 @@ fn golden_cove_s_latencies_depend_on_their_neighbours() {
         Some(5.0)
     );
     assert_eq!(latency("imul rax, rbx; add rax, 1"), Some(4.0));
+}
+
+/// Each figure was timed on Emerald Rapids. `U` has an index, and `n` only takes a slot.
+#[test]
+fn golden_cove_splits_an_indexed_pair_only_early_in_a_cycle() {
+    let timed = |pair: &str, letters: &str| {
+        let line = |letter| {
+            if letter == 'U' {
+                pair
+            } else {
+                "xor r11d, r11d"
+            }
+        };
+        let body = Vec::from_iter(letters.chars().map(line)).join(";");
+        let found = &report("spr", &format!("{body}; add rax, 16"))["loops"][0];
+        assert_eq!(found["bottleneck"], "front_end");
+        cycles(found)
+    };
+    let add = |letters| timed("vpaddd xmm0, xmm15, [rsi+rax]", letters);
+    assert_eq!(["Unnn", "Unnnn", "nUUUUUUUUn"].map(add), [1.33, 1.5, 4.5]);
+    assert_eq!(timed("cmp ecx, [rsi+rax]", "Unnnn"), 1.5);
+    assert_eq!(timed("add ecx, [rsi+rax]", "Unnnn"), 1.17);
+    assert_eq!(timed("pshufd xmm0, [rsi+rax], 1", "UnnnnnUnnnnn"), 2.67);
+}
+
+/// Each figure was timed on Emerald Rapids.
+#[test]
+fn golden_cove_sustains_fewer_wide_operations_than_its_ports_could() {
+    for (instruction, bytes, measured) in [
+        ("vpaddd xmm#, xmm15,", 16, 2.88),
+        ("vpaddd ymm#, ymm15,", 32, 4.11),
+        ("vmulps ymm#, ymm15,", 32, 3.94),
+    ] {
+        let line = |number: usize| {
+            let start = instruction.replace('#', &number.to_string());
+            format!("{start} [rsi+{}]", number * bytes)
+        };
+        let body = Vec::from_iter((0..8).map(line)).join(";");
+        let predicted = cycles(&report("spr", &body)["loops"][0]);
+        assert!(
+            (predicted / measured - 1.0).abs() < 0.1,
+            "{instruction} {predicted}"
+        );
+    }
+}
+
+#[test]
+fn a_false_dependency_that_only_one_of_a_model_s_cores_has_is_an_estimate() {
+    let caveats = |body| report("emr", body)["loops"][0]["caveats"].clone();
+    assert_eq!(caveats("vpmullq zmm0, zmm1, zmm2"), json!(["estimate"]));
+    assert_eq!(caveats("vpmullq zmm0, zmm1, zmm0"), json!([]));
 }
 
 #[test]

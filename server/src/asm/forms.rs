@@ -79,10 +79,11 @@ impl Forms {
     }
 
     fn starting_with(&self, prefix: &str) -> impl Iterator<Item = FormId> {
-        let rest = |entry: &[u8; 6]| &self.rows.as_bytes()[offset(entry)..];
+        // Rows mostly differ in their first bytes, which is sooner seen here than by a call of `memcmp`.
+        let rest = |entry: &[u8; 6]| self.rows.as_bytes()[offset(entry)..].iter();
         let first = self
             .entries()
-            .partition_point(|entry| rest(entry) < prefix.as_bytes());
+            .partition_point(|entry| rest(entry).lt(prefix.as_bytes()));
         (first as u32..self.entries().len() as u32)
             .map(FormId)
             .take_while(move |&form| self.text(form).starts_with(prefix))

@@ -181,6 +181,8 @@ struct Printer<'a> {
     graph: dot::Graph,
     graph_file: Option<Destination>,
     separator: &'static str,
+    /// The report that was printed last.
+    latest: Option<FileReport>,
     assumptions: text::Assumptions,
 }
 
@@ -199,18 +201,20 @@ impl Printer<'_> {
             graph: dot::Graph::default(),
             graph_file,
             separator: "",
+            latest: None,
             assumptions: text::Assumptions::default(),
         })
     }
 
     fn add(&mut self, mut file: FileReport) -> Result<()> {
+        self.latest = None;
         if self.arguments.export_graph.is_some() {
             self.graph.add(&file);
         }
         let wants_loops = self.arguments.details || self.arguments.selection.is_active();
         let may_fold = self.format == Some(Format::Text) && !wants_loops;
         let folded = may_fold.then(|| text::fold_host_loops(&mut file)).flatten();
-        let file = &file;
+        let file = &*self.latest.insert(file);
         match self.format {
             Some(Format::Json) => self.json.add(file)?,
             // A part of a joined program need not hold a kernel.
@@ -239,6 +243,8 @@ impl Printer<'_> {
     }
 
     fn finish(self) -> Result<()> {
+        // The process is about to end, and freeing a report takes longer than printing it.
+        std::mem::forget(self.latest);
         if let Some(assumptions) = self.assumptions.text() {
             output::print_styled(format_args!("\n{assumptions}"))?;
         }

@@ -10,7 +10,7 @@ fn printed(project: &Project, arguments: &[&str]) -> String {
 /// Sentences are wrapped, so the text is compared with single blanks.
 fn report_on(name: &str, cpu: &str) -> String {
     let project = Project::default();
-    project.write(name, std::fs::read(fixture("advice").join(name)).unwrap());
+    project.write(name, std::fs::read(fixture("cycles").join(name)).unwrap());
     let text = printed(&project, &[name, "--cpu", cpu]);
     assert!(text.lines().all(|it| it.chars().count() <= 100), "{text}");
     Vec::from_iter(text.split_whitespace()).join(" ")

@@ -29,11 +29,7 @@ pub(super) fn a_loop(found: GpuLoop) -> Value {
     json!({
         "label": found.label(),
         "function": found.function,
-        "kind": match found.kind {
-            UnitKind::Region => "region",
-            UnitKind::File => "file",
-            _ => "loop",
-        },
+        "kind": loop_kind(found.kind),
         "first_line": found.first_line(),
         "last_line": found.last_line,
         "cpu": null,
@@ -103,5 +99,13 @@ pub(super) fn limit_key(limit: Limit) -> &'static str {
         Limit::Unit(Resource::Branch) => "branch",
         Limit::Unit(Resource::Export) => "export",
         Limit::Latency => "latency",
+    }
+}
+
+pub(super) fn loop_kind(kind: UnitKind) -> &'static str {
+    match kind {
+        UnitKind::Region => "region",
+        UnitKind::File => "file",
+        _ => "loop",
     }
 }

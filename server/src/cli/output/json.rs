@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::{FileReport, gpu_json, known, source_loops};
 use crate::analysis::assembly::LineCost;
 use crate::analysis::wording::{self, rounded};
-use crate::analysis::{CompiledLine, Kernel, Loop, UnitKind};
+use crate::analysis::{CompiledLine, Kernel, Loop};
 use crate::cpu::{Bound, Chain, Cycles};
 use crate::source::{Diagnostic, Doubt, Line, Note, Text};
 use crate::toolchain::map_in_parallel;
@@ -137,11 +137,7 @@ fn a_loop(found: Loop) -> Value {
     let mut entry = json!({
         "label": found.label(),
         "function": found.function,
-        "kind": match found.kind {
-            UnitKind::Region => "region",
-            UnitKind::File => "file",
-            _ => "loop",
-        },
+        "kind": gpu_json::loop_kind(found.kind),
         "first_line": found.first_line(),
         "last_line": found.last_line,
         "cpu": found.code.core.name,

@@ -132,12 +132,15 @@ async fn until_needed(
     }
 }
 
+/// It also returns what the last edits freed, once the document has been left alone for a while.
 async fn until_outdated(analysis: Arc<Analysis>) {
+    tokio::time::sleep(POLL_INTERVAL).await;
+    tokio::task::spawn_blocking(toolchain::give_memory_back);
     loop {
-        tokio::time::sleep(POLL_INTERVAL).await;
         let analysis = analysis.clone();
         if let Ok(true) = tokio::task::spawn_blocking(move || analysis.is_outdated()).await {
             return;
         }
+        tokio::time::sleep(POLL_INTERVAL).await;
     }
 }

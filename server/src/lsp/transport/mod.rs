@@ -26,7 +26,7 @@ use super::uri::Aliases;
 /// With as many requests waiting, tower-lsp reads no edit and no cancellation.
 const MOST_PENDING_REQUESTS: usize = 10_000;
 
-const INPUT_BUFFER_BYTES: usize = 1 << 20;
+const INPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// How long the last answers get once the session is over.
 const PARTING_TIME: Duration = Duration::from_millis(500);
