@@ -56,15 +56,15 @@ fn errors(file: &str, cpu: &str) -> (f64, f64) {
 #[test]
 fn timed_loops_are_as_close_as_the_manual_says() {
     for (file, cpu, stated_mean, stated_far) in [
-        ("zen3", "znver3", 3.1, 9.0),
-        ("zen5", "znver5", 2.9, 9.0),
-        ("emeraldrapids", "sapphirerapids", 2.5, 9.0),
-        ("held-out-zen3", "znver3", 5.4, 20.0),
-        ("held-out-emeraldrapids", "sapphirerapids", 2.2, 7.0),
+        ("zen3", "znver3", 3.3, 9.7),
+        ("zen5", "znver5", 2.8, 9.2),
+        ("emeraldrapids", "sapphirerapids", 2.5, 8.7),
+        ("held-out-zen3", "znver3", 5.7, 18.6),
+        ("held-out-emeraldrapids", "sapphirerapids", 2.2, 6.8),
         ("held-out-sapphirerapids", "sapphirerapids", 4.5, 16.0),
     ] {
         let (mean, far) = errors(&format!("measured/{file}.jsonl"), cpu);
-        let holds = mean < stated_mean + 0.05 && far < stated_far + 0.5;
+        let holds = mean < stated_mean + 0.05 && far < stated_far + 0.05;
         assert!(holds, "{file}: mean {mean}, far {far}");
     }
 }

@@ -8,7 +8,7 @@ use super::*;
 /// It does not count the second step of a compile, which starts from a module.
 /// While `shut` exists, it holds compiles with `last_kernel` in their text or in a header.
 const SCRIPT: &str = r#"#!/bin/sh
-case "$*" in *.bc) ;; *) echo >> "$HERE/count" ;; esac
+case "$*" in *.bc | *"-x ir -") ;; *) echo >> "$HERE/count" ;; esac
 while [ -e "$HERE/shut" ] && grep -qs last_kernel program header-*; do sleep 0.05; done
 exec "$CLANG" "$@"
 "#;
