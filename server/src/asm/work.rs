@@ -109,7 +109,9 @@ impl Meaning {
             _ => (AARCH64, mnemonic, "ld st prf"),
         };
         let fitting = |starts: &str| {
-            let fits = starts.split_whitespace().filter(|it| name.starts_with(it));
+            let fits = starts
+                .split_ascii_whitespace()
+                .filter(|it| name.starts_with(it));
             fits.map(str::len).max()
         };
         // The longest beginning wins, so that `mulps` is no `mul`, and `extr` no `ext`.

@@ -89,7 +89,11 @@ impl Named {
         if !(2..=5).contains(&text.len()) {
             return None;
         }
-        FAMILIES.iter().find_map(|&(class, first, names)| {
+        // In a family of more than eight, all names start with the same letter.
+        let initial = text.as_bytes()[0].to_ascii_lowercase();
+        let may_hold = |names: &[&str]| names.len() <= 8 || names[0].as_bytes()[0] == initial;
+        let mut families = FAMILIES.iter().filter(|family| may_hold(family.2));
+        families.find_map(|&(class, first, names)| {
             let place = names
                 .iter()
                 .position(|name| name.eq_ignore_ascii_case(text))?;

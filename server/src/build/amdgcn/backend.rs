@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kernels::{self, Origin};
+use super::trimming::{Installed, isa_library};
 use super::{comgr, liveness, opencl, remarks};
 use crate::build::backend::{Backend, Build};
 use crate::build::clang::{self, Clang, Compilation, arguments, ir, runtime};
@@ -137,7 +138,11 @@ impl Amdgcn {
             "--target=amdgcn-amd-amdhsa",
             &format!("-mcpu={}", self.target),
         ]));
-        opencl::compile(clang, program, source, &code, self.library_folder())
+        let target = &self.target;
+        let libraries = self
+            .library_folder()
+            .map(|folder| Installed { folder, target });
+        opencl::compile(clang, program, source, &code, libraries)
     }
 
     fn hip_arguments(&self, wave_size: u32, run: &Run) -> Result<Vec<OsString>, RunError> {
@@ -313,11 +318,7 @@ fn may_have_dynamic_lds(program: &Program) -> bool {
 /// Each release of the libraries covers only the GPUs of its day.
 fn for_target(folder: PathBuf, target: &str) -> Result<PathBuf, Missing> {
     let processor = amd::processor(target);
-    let file = format!(
-        "oclc_isa_version_{}.bc",
-        processor.trim_start_matches("gfx")
-    );
-    if folder.join(file).is_file() {
+    if folder.join(isa_library(target)).is_file() {
         return Ok(folder);
     }
     let is_installable = installed_toolchain().is_none_or(|ours| !folder.starts_with(ours));

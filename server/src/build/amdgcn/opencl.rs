@@ -8,12 +8,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::trimming::{Library, OPENCL_LIBRARY, stand_in_folder};
+use super::trimming::{Installed, LARGE, Libraries};
 use crate::build::clang::{self, Clang, Compilation, arguments, ir};
 use crate::build::program::Program;
 use crate::config::Settings;
 use crate::gpu::amd;
-use crate::source::Disk;
 use crate::toolchain::RunError;
 
 /// The extensions that the runtime reports for every GPU, and those for GPUs with images.
@@ -54,7 +53,7 @@ pub(super) fn compile(
     program: &Program,
     source: Vec<OsString>,
     code: &[OsString],
-    libraries: Option<&Path>,
+    libraries: Option<Installed>,
 ) -> Result<Compilation, RunError> {
     let settings = program.settings();
     let first_step = [
@@ -70,9 +69,16 @@ pub(super) fn compile(
         let steps = [[first_step, linking_last], [second_step, linking(None)]];
         return compile_directly(clang, program, steps.map(|it| it.concat()), libraries);
     }
-    let bytes = read_library(libraries);
+    // Nothing checks this trimming afterwards, so it keeps to OpenCL's own library.
+    let files = libraries.map(|it| it.read(1)).unwrap_or_default();
     let edit = |module: &str| {
-        let module = with_library_names(module, bytes.as_deref().filter(|_| has_generic_pointers));
+        let module = with_library_names(
+            module,
+            files
+                .first()
+                .filter(|_| has_generic_pointers)
+                .map(Vec::as_slice),
+        );
         match settings.work_group_size {
             Some(size) => ir::with_amd_work_group_size(&module, size),
             None => module,
@@ -81,9 +87,10 @@ pub(super) fn compile(
     let front = [code, &source, &linking(None)].concat();
     let first = clang.compile_editing(&front, edit, &[first_step, linking(None)].concat())?;
     // Clang cannot link IR after optimising it. Linking at the start of the next step is the same.
-    let library = (libraries.zip(bytes.as_deref())).and_then(|(it, bytes)| Library::new(it, bytes));
-    let trimmed = library.and_then(|it| it.for_module(&clang.run.folder().join(MODULE), clang.run));
-    let libraries = linking(trimmed.as_deref().or(libraries));
+    let module = clang.run.folder().join(MODULE);
+    let trimmed =
+        libraries.and_then(|it| Libraries::new(it, &files).for_module(&module, clang.run));
+    let libraries = linking(trimmed.as_deref().or(libraries.map(|it| it.folder)));
     clang.go_on(first, MODULE, &[second_step, libraries].concat())
 }
 
@@ -94,41 +101,37 @@ fn linking(libraries: Option<&Path>) -> Vec<OsString> {
     }
 }
 
-fn read_library(libraries: Option<&Path>) -> Option<Vec<u8>> {
-    Disk::read_bytes(&libraries?.join(OPENCL_LIBRARY)).ok()
-}
-
-/// While clang loads for the first step, its library is trimmed and the second step is started.
-/// Unless that library has all that the program needs, or the source has an error, the first step
-/// runs again with the whole one.
+/// While clang loads for the first step, its libraries are trimmed and the second step is started.
+/// Unless those have all that the program needs, or the source has an error, the first step runs
+/// again with the whole ones.
 fn compile_directly(
     clang: &Clang,
     program: &Program,
     [first_options, second_options]: [Vec<OsString>; 2],
-    libraries: Option<&Path>,
+    libraries: Option<Installed>,
 ) -> Result<Compilation, RunError> {
     let first_step = |folder| clang.compile(&[&first_options[..], &linking(folder)].concat());
-    let stand_in = libraries.and_then(|it| stand_in_folder(it, clang.run));
+    let whole = libraries.map(|it| it.folder);
+    let stand_in = libraries.and_then(|it| it.stand_in(clang.run));
     std::thread::scope(|scope| {
-        let running = scope.spawn(|| first_step(stand_in.as_deref().or(libraries)));
-        let bytes = read_library(libraries);
-        let library = (libraries.zip(bytes.as_deref()))
-            .and_then(|(folder, bytes)| Library::new(folder, bytes))
-            .filter(|library| library.for_source(program, clang.run).is_some());
+        let running = scope.spawn(|| first_step(stand_in.as_deref().or(whole)));
+        let files = libraries.map(|it| it.read(LARGE.len())).unwrap_or_default();
+        let trimmed = (libraries.map(|it| Libraries::new(it, &files)))
+            .filter(|it| it.for_source(program, clang.run).is_some());
         let second_step = clang.stand_by(&second_options);
-        let holds = |first: &Compilation, library: &Library| match first.output {
-            Some(_) => library.was_enough(&clang.run.folder().join(MODULE)),
+        let holds = |first: &Compilation, trimmed: &Libraries| match first.output {
+            Some(_) => trimmed.was_enough(&clang.run.folder().join(MODULE)),
             None => (clang::messages(&first.log, &clang.locator).iter())
                 .any(|it| it.is_error() && it.location.is_some()),
         };
         let first = running.join().unwrap_or_else(|panic| resume_unwind(panic));
-        let first = match (first, &library) {
+        let first = match (first, &trimmed) {
             (first @ Err(RunError::Cancelled | RunError::Limit(_)), _) | (first, None) => first?,
-            (Ok(first), Some(library)) if holds(&first, library) => first,
+            (Ok(first), Some(trimmed)) if holds(&first, trimmed) => first,
             _ => {
                 let path = program.recipe.path.display();
                 tracing::debug!("the trimmed libraries did not do for {path}");
-                first_step(libraries)?
+                first_step(whole)?
             }
         };
         clang.go_on_with(first, MODULE, second_step?)

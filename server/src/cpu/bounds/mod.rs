@@ -24,8 +24,8 @@ use graph::Graph;
 use ports::Placement;
 
 const CLOSE: f64 = 1e-6;
-/// A chain this many times as long as all else leaves the core nearly idle.
-const IDLE: f64 = 4.0;
+/// A chain this many times as long as all else leaves the core idle enough to lose nothing.
+const IDLE: f64 = 2.0;
 
 /// A loop as the core sees it after renaming.
 struct Prepared<'a> {
@@ -126,7 +126,7 @@ impl Model<'_> {
     }
 
     /// Whether the simulation can add to the bounds. It needs the sizes of the schedulers, and a
-    /// chain that leaves the ports nearly idle has nothing to collide with.
+    /// chain that leaves the ports mostly idle has nothing to collide with.
     fn may_lose_in_pipeline(&self, bounds: &Bounds) -> bool {
         let is_busy = bounds.ports.max(bounds.front_end) * IDLE > bounds.latency;
         self.parameters.is_in_order() || (is_busy && !self.parameters.schedulers.is_empty())

@@ -147,19 +147,22 @@ fn advance(mut pattern: &[u8], text: &[u8], mut places: Places) -> Places {
         places = match first {
             b'*' => Places::MAX << places.trailing_zeros(),
             // Braces with no `|` inside stand for themselves, as in AArch64's register lists.
-            b'{' if matches!(next_choice(rest), Some((_, b'|', _))) => {
-                let mut ends = 0;
-                loop {
-                    let Some((choice, separator, rest)) = next_choice(pattern) else {
-                        return 0;
-                    };
-                    ends |= advance(choice, text, places);
-                    pattern = rest;
-                    if separator == b'}' {
-                        break ends;
+            b'{' => match next_choice(rest) {
+                Some((choice, b'|', mut rest)) => {
+                    let mut ends = advance(choice, text, places);
+                    loop {
+                        let Some((choice, separator, after)) = next_choice(rest) else {
+                            return 0;
+                        };
+                        ends |= advance(choice, text, places);
+                        (pattern, rest) = (after, after);
+                        if separator == b'}' {
+                            break ends;
+                        }
                     }
                 }
-            }
+                _ => after_byte(*first, text, places),
+            },
             _ => after_byte(*first, text, places),
         };
     }

@@ -15,10 +15,13 @@ use rustc_hash::FxHashSet;
 
 use self::module::Module;
 use crate::build::program::Program;
+use crate::gpu::amd;
 use crate::source::Disk;
 use crate::toolchain::{Run, link};
 
-pub(super) const OPENCL_LIBRARY: &str = "opencl.bc";
+/// The large libraries, in the order that they are linked. Each calls into those after it.
+pub(super) const LARGE: [&str; 3] = ["opencl.bc", "ocml.bc", "ockl.bc"];
+const OF_ONE_GPU: &str = "oclc_isa_version_";
 const FOLDER: &str = "trimmed-libraries";
 
 /// The optimiser may turn a call to a function on the left into calls to those on the right.
@@ -32,15 +35,52 @@ const REWRITES: [(&str, &str); 2] = [
 /// A shorter word is not taken for the start of a name that a macro pastes together.
 const SHORTEST_PREFIX: usize = 4;
 
-pub(super) struct Library<'a> {
-    folder: &'a Path,
-    module: Module<'a>,
+/// A folder of whole libraries, and the GPU that they are wanted for.
+#[derive(Clone, Copy)]
+pub(super) struct Installed<'a> {
+    pub folder: &'a Path,
+    pub target: &'a str,
 }
 
-impl<'a> Library<'a> {
-    /// `bytes` are those of OpenCL's library in `folder`. `None` for bitcode in an unknown form.
-    pub fn new(folder: &'a Path, bytes: &'a [u8]) -> Option<Library<'a>> {
-        Module::parse(bytes).map(|module| Library { folder, module })
+pub(super) struct Libraries<'a> {
+    installed: Installed<'a>,
+    /// The first of the large ones.
+    modules: Vec<Module<'a>>,
+}
+
+impl Installed<'_> {
+    /// The bytes of this many of the large libraries, as far as they can be read.
+    pub fn read(self, count: usize) -> Vec<Vec<u8>> {
+        let read = |name: &&str| Disk::read_bytes(&self.folder.join(name)).ok();
+        LARGE.iter().take(count).map_while(read).collect()
+    }
+
+    /// The run's own folder of libraries. It starts with links to the whole ones.
+    pub fn stand_in(self, run: &Run) -> Option<PathBuf> {
+        let (folder, own) = (run.folder().join(FOLDER), isa_library(self.target));
+        if std::fs::create_dir(&folder).is_ok() {
+            for library in self.folder.read_dir().ok()?.flatten() {
+                let name = library.file_name();
+                if name == *own || !name.as_encoded_bytes().starts_with(OF_ONE_GPU.as_bytes()) {
+                    link(&library.path(), &folder.join(name)).ok()?;
+                }
+            }
+        }
+        Some(folder)
+    }
+}
+
+/// The name of the library that says which GPU the code is for.
+pub(super) fn isa_library(target: &str) -> String {
+    let number = amd::processor(target).trim_start_matches("gfx");
+    format!("{OF_ONE_GPU}{number}.bc")
+}
+
+impl<'a> Libraries<'a> {
+    /// `files` are what `Installed::read` gave. Bitcode in an unknown form stays whole.
+    pub fn new(installed: Installed<'a>, files: &'a [Vec<u8>]) -> Libraries<'a> {
+        let modules = files.iter().map_while(|it| Module::parse(it)).collect();
+        Libraries { installed, modules }
     }
 
     /// The run's folder of libraries, with the functions that the program's texts name. That is a guess, as
@@ -60,12 +100,13 @@ impl<'a> Library<'a> {
             }
         }
         let pastes = texts.iter().any(|text| text.contains("##"));
-        self.write(run, |symbol| {
+        self.write(run, |library, symbol| {
             let name = plain_name(symbol);
             let is_started =
                 || (SHORTEST_PREFIX..name.len()).any(|end| words.contains(&name[..end]));
-            // The compiler itself calls those with two underscores, for `printf`, pipes and the like.
-            words.contains(name) || symbol.starts_with(b"__") || pastes && is_started()
+            // The compiler itself calls OpenCL's with two underscores, for `printf`, pipes and the like.
+            let is_implicit = library == LARGE[0] && symbol.starts_with(b"__");
+            words.contains(name) || is_implicit || pastes && is_started()
         })
     }
 
@@ -73,38 +114,34 @@ impl<'a> Library<'a> {
     pub fn for_module(&self, module: &Path, run: &Run) -> Option<PathBuf> {
         let bytes = Disk::read_bytes(module).ok()?;
         let wanted = undefined(&bytes)?;
-        self.write(run, |symbol| wanted.contains(symbol))
+        self.write(run, |_, symbol| wanted.contains(symbol))
     }
 
-    /// Whether a linked module lacks nothing that the whole library would have given it.
+    /// Whether a linked module lacks nothing that the whole libraries would have given it.
     pub fn was_enough(&self, module: &Path) -> bool {
         let bytes = Disk::read_bytes(module).unwrap_or_default();
-        let mut defined = self.module.globals.iter().filter(|it| it.is_defined());
+        let globals = self.modules.iter().flat_map(|it| &it.globals);
+        let mut defined = globals.filter(|it| it.is_defined());
         // A global with no name stands for a function that was cut out.
         undefined(&bytes).is_some_and(|lacking| {
             !lacking.contains(&b""[..]) && !defined.any(|it| lacking.contains(it.name))
         })
     }
 
-    fn write(&self, run: &Run, is_wanted: impl Fn(&[u8]) -> bool) -> Option<PathBuf> {
-        let trimmed = self.module.trimmed(is_wanted)?;
-        let folder = stand_in_folder(self.folder, run)?;
-        // A clang that is starting sees the whole library or the trimmed one, and never a part.
-        let written = run.write(OPENCL_LIBRARY, trimmed).ok()?;
-        std::fs::rename(written, folder.join(OPENCL_LIBRARY)).ok()?;
-        Some(folder)
+    /// `is_wanted` gets the names of a library and of a function. It gives `None` if none was trimmed.
+    fn write(&self, run: &Run, is_wanted: impl Fn(&str, &[u8]) -> bool) -> Option<PathBuf> {
+        let folder = self.installed.stand_in(run)?;
+        let mut needed = FxHashSet::default();
+        let replace = |(name, module): (&str, &Module<'a>)| {
+            let trimmed = module.trimmed(|it| needed.contains(it) || is_wanted(name, it))?;
+            needed.extend(trimmed.needs);
+            // A clang that is starting sees the whole library or the trimmed one, and never a part.
+            let written = run.write(name, trimmed.bitcode).ok()?;
+            std::fs::rename(written, folder.join(name)).ok()
+        };
+        let replaced = LARGE.into_iter().zip(&self.modules).map_while(replace);
+        (replaced.count() > 0).then_some(folder)
     }
-}
-
-/// The run's own folder of libraries. It starts with links to the whole ones.
-pub(super) fn stand_in_folder(libraries: &Path, run: &Run) -> Option<PathBuf> {
-    let folder = run.folder().join(FOLDER);
-    if std::fs::create_dir(&folder).is_ok() {
-        for library in libraries.read_dir().ok()?.flatten() {
-            link(&library.path(), &folder.join(library.file_name())).ok()?;
-        }
-    }
-    Some(folder)
 }
 
 fn undefined(bitcode: &[u8]) -> Option<FxHashSet<&[u8]>> {

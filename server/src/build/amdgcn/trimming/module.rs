@@ -58,6 +58,12 @@ pub(super) struct Module<'a> {
     constant_abbreviations: Vec<Abbreviation>,
 }
 
+pub(super) struct Trimmed<'a> {
+    pub bitcode: Vec<u8>,
+    /// The names that it leaves to other libraries.
+    pub needs: Vec<&'a [u8]>,
+}
+
 pub(super) struct Global<'a> {
     pub name: &'a [u8],
     kind: Kind<'a>,
@@ -129,10 +135,10 @@ impl<'a> Module<'a> {
     /// The bitcode with only the variables, the functions whose names are wanted, and all that
     /// those call. Each other function becomes a variable with no name and no definition, which
     /// holds its number, so that the code that stays needs no change.
-    pub fn trimmed(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
+    pub fn trimmed(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Option<Trimmed<'a>> {
         let is_kept = self.reached_from(|global| match global.kind {
             Kind::Variable { .. } => true,
-            _ => global.is_defined() && is_wanted(global.name),
+            _ => global.is_defined() && !global.name.is_empty() && is_wanted(global.name),
         })?;
         let any_type = self
             .types
@@ -164,7 +170,12 @@ impl<'a> Module<'a> {
         file.block(self.identification);
         file.enclose(block::MODULE, content);
         file.block(self.strings);
-        Some([MAGIC, &file.finish()].concat())
+        let kept = self.globals.iter().zip(is_kept).filter(|it| it.1);
+        let undefined = kept.filter(|(global, _)| !global.is_defined());
+        Some(Trimmed {
+            bitcode: [MAGIC, &file.finish()].concat(),
+            needs: undefined.map(|(global, _)| global.name).collect(),
+        })
     }
 
     /// Says of each global whether it is a root, or is called from one, directly or not.

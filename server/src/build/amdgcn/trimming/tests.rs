@@ -17,10 +17,8 @@ __kernel void k(__global float *x, __global uint4 *u, __local float *room, read_
     printf("%d", atomic_inc((__global int *)x));
 }"#;
 
-fn whole_library() -> (PathBuf, Vec<u8>) {
-    let folder = find(Tool::DeviceLibs, &Tools::default()).unwrap();
-    let bytes = Disk::read_bytes(&folder.join(OPENCL_LIBRARY)).unwrap();
-    (folder, bytes)
+fn whole_libraries() -> PathBuf {
+    find(Tool::DeviceLibs, &Tools::default()).unwrap()
 }
 
 fn program(text: &str) -> Program {
@@ -43,36 +41,49 @@ fn linked(libraries: &Path, form: &str, run: &Run) -> PathBuf {
 
 #[test]
 fn a_small_library_links_to_the_same_module_and_one_too_small_is_noticed() {
-    let ((folder, bytes), run) = (whole_library(), Run::new(&Cancel::default()).unwrap());
-    let library = Library::new(&folder, &bytes).unwrap();
+    let (folder, run) = (whole_libraries(), Run::new(&Cancel::default()).unwrap());
+    let installed = Installed {
+        folder: &folder,
+        target: "gfx90a",
+    };
+    let files = installed.read(LARGE.len());
+    let library = Libraries::new(installed, &files);
     let text = |libraries: &Path| std::fs::read_to_string(linked(libraries, "-S", &run)).unwrap();
     let trimmed = library.for_source(&program(KERNEL), &run).unwrap();
-    assert!(trimmed.join(OPENCL_LIBRARY).metadata().unwrap().len() < bytes.len() as u64 / 2);
+    let is_small = |place: usize| {
+        let bytes = trimmed.join(LARGE[place]).metadata().unwrap().len() as usize;
+        bytes < files[place].len() * 3 / 4
+    };
+    assert!(is_small(0) && is_small(1));
     assert_eq!(text(&trimmed), text(&folder));
     assert!(library.was_enough(&linked(&trimmed, "-c", &run)));
 
-    let lacking = program(&KERNEL.replace("shuffle2", ""));
-    let trimmed = library.for_source(&lacking, &run).unwrap();
+    let lacking = program(&KERNEL.replace("shuffle2", "").replace("read_imagef", ""));
+    library.for_source(&lacking, &run).unwrap();
+    assert!(is_small(2));
     assert!(!library.was_enough(&linked(&trimmed, "-c", &run)));
 }
 
 #[test]
 fn the_calls_of_every_function_can_be_followed() {
-    let bytes = whole_library().1;
-    let module = Module::parse(&bytes).unwrap();
-    let copy = module.trimmed(|_| true).unwrap();
-    let defined = |module: &Module| module.globals.iter().filter(|it| it.is_defined()).count();
-    assert_eq!(defined(&Module::parse(&copy).unwrap()), defined(&module));
+    // The last library has image functions whose calls fit no signature. It stays whole for those.
+    for name in &LARGE[..2] {
+        let bytes = Disk::read_bytes(&whole_libraries().join(name)).unwrap();
+        let module = Module::parse(&bytes).unwrap();
+        let copy = module.trimmed(|_| true).unwrap().bitcode;
+        let defined = |module: &Module| module.globals.iter().filter(|it| it.is_defined()).count();
+        assert_eq!(defined(&Module::parse(&copy).unwrap()), defined(&module));
+    }
 }
 
 #[test]
 fn fuzz_bitcode() {
-    let small = Disk::read_bytes(&whole_library().0.join("hip.bc")).unwrap();
+    let small = Disk::read_bytes(&whole_libraries().join("hip.bc")).unwrap();
     crate::fuzzing::check_bytes(&[small], |bytes| {
         if let Some(module) = Module::parse(bytes)
             && let Some(trimmed) = module.trimmed(|name| name.len() % 2 == 0)
         {
-            let again = Module::parse(&trimmed).map(|it| it.globals.len());
+            let again = Module::parse(&trimmed.bitcode).map(|it| it.globals.len());
             assert!(again.is_none_or(|count| count == module.globals.len()));
         }
     });
