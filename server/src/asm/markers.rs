@@ -28,6 +28,10 @@ pub(crate) struct CommentMarker<'a> {
 /// The comments of a text that are markers, in order.
 pub(crate) fn comment_markers(text: &Text) -> Vec<CommentMarker<'_>> {
     let mut markers = Vec::new();
+    // This runs at every key, and one pass for the end of both words settles it for most files.
+    if memmem::find(text.as_bytes(), b"CA-").is_none() {
+        return markers;
+    }
     for (word, style) in [
         ("OSACA-", MarkerStyle::Osaca),
         ("LLVM-MCA-", MarkerStyle::LlvmMca),

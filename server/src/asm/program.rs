@@ -80,7 +80,7 @@ pub(crate) struct Statement {
     /// The source line that it was made from, if the text says so.
     pub location: Option<LocationId>,
     /// Only listings and binaries have addresses.
-    pub address: Option<u64>,
+    pub address: Address,
     pub flow: Flow,
     pub section: SectionId,
     /// The statement that control falls through to.
@@ -88,6 +88,20 @@ pub(crate) struct Statement {
     pub target: Target,
     /// Something just before it could not be evaluated, so instructions may be missing here.
     pub doubtful: bool,
+}
+
+/// An address, or none. As bytes it needs no padding, which makes a statement a tenth smaller.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Address(Option<[u8; 8]>);
+
+impl Address {
+    pub fn new(address: Option<u64>) -> Address {
+        Address(address.map(u64::to_ne_bytes))
+    }
+
+    pub fn get(self) -> Option<u64> {
+        self.0.map(u64::from_ne_bytes)
+    }
 }
 
 /// Where a jump or a branch goes, as far as that is within the program.

@@ -17,7 +17,7 @@ use crate::analysis::{Analyzer, Language, Options, Report, Snapshot};
 use crate::config::Layers;
 use crate::source::Text;
 use crate::source::{Code, Diagnostic, Range, Severity};
-use crate::toolchain::{self, Cancel};
+use crate::toolchain::Cancel;
 
 pub(super) struct Batch<'a> {
     pub layers: Layers,
@@ -29,7 +29,6 @@ pub(super) struct Batch<'a> {
 impl Batch<'_> {
     /// Hands over each file's report in order. A file that cannot be read costs only itself.
     pub fn run(&self, paths: &[PathBuf], jobs: &Jobs, mut take: impl FnMut(FileReport)) -> Status {
-        toolchain::grow_heaps_in_large_steps();
         let mut status = Status::Done;
         let work = |path: &Result<PathBuf>| {
             let path = path.as_ref().map_err(|error| anyhow!("{error:#}"))?;

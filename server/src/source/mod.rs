@@ -8,6 +8,7 @@ mod line;
 mod mentions;
 mod paths;
 mod position;
+mod spare;
 mod table;
 mod text;
 
@@ -18,5 +19,6 @@ pub(crate) use line::Line;
 pub(crate) use mentions::{Kind as MentionKind, mentions};
 pub(crate) use paths::{normal_path, real_path};
 pub(crate) use position::{Position, Range, TextEdit};
+pub(crate) use spare::free_spare_text;
 pub(crate) use table::{Cell, Table, printable};
 pub(crate) use text::Text;

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::line::Line;
 use super::position::{Position, Range, TextEdit};
+use super::spare;
 
 /// A text whose lines all end in LF and that has no byte-order mark. A clone shares its content.
 ///
@@ -20,6 +21,12 @@ struct Content {
     original_line_end: &'static str,
     /// These are found on first use, as most headers are only ever hashed.
     line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Drop for Content {
+    fn drop(&mut self) {
+        spare::offer_text(std::mem::take(&mut self.text));
+    }
 }
 
 /// The lines in which a text differs from an earlier one. All above and below them are the same.
@@ -37,6 +44,13 @@ impl Text {
             text.remove(0);
         }
         Text::with_plain_line_ends(text)
+    }
+
+    /// Joins parts that have this many bytes together, in the memory of an earlier text if it fits.
+    pub fn joined<'a>(parts: impl Iterator<Item = &'a str>, bytes: usize) -> Text {
+        let mut text = spare::take_text(bytes);
+        text.extend(parts);
+        Text::new(text)
     }
 
     /// Reads UTF-8, or UTF-16 after a byte-order mark. Invalid bytes become U+FFFD.

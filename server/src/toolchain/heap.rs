@@ -22,13 +22,3 @@ pub(crate) fn share_one_heap() {
         libc::mallopt(libc::M_MXFAST, 0);
     }
 }
-
-/// By itself glibc grows a thread's heap a page at a time, with a system call that stops the other
-/// threads. That costs a short run on several threads a tenth of its time.
-pub(crate) fn grow_heaps_in_large_steps() {
-    // SAFETY: it sets a number, under the allocator's own lock.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 8 << 20);
-    }
-}

@@ -132,7 +132,7 @@ fn place(unit: &mut Unit, program: &Program, body: &[StatementId]) {
     let source = loop_source::of_loop(program, body);
     unit.in_binary = Some(PlaceInBinary {
         member: None,
-        address: program.statement(body[0]).address.unwrap_or_default(),
+        address: program.statement(body[0]).address.get().unwrap_or_default(),
         source_file: source.map(|it| program.source_map.files[it.file].clone()),
     });
 }

@@ -79,7 +79,7 @@ fn by_address(
     is_rebuilt: bool,
 ) -> Option<f64> {
     let program = &found.code.program;
-    let address = |&index: &usize| program.statement(StatementId::new(index)).address;
+    let address = |&index: &usize| program.statement(StatementId::new(index)).address.get();
     let addresses = Vec::from_iter(found.body.iter().filter_map(address));
     let mut are_words_known = false;
     for (&index, address) in found.body.iter().zip(&addresses) {

@@ -66,7 +66,7 @@ fn by_address<'a>(
     statements: &[StatementId],
 ) -> Option<Pairing<'a>> {
     let at_address: FxHashMap<u64, StatementId> = (statements.iter())
-        .filter_map(|&id| Some((program.statement(id).address?, id)))
+        .filter_map(|&id| Some((program.statement(id).address.get()?, id)))
         .collect();
     let counts = function
         .instructions

@@ -117,7 +117,10 @@ fn on_instructions(
         (code.map(|code| &*code.program)).or(report.gpu_code().map(|code| code.program()))?;
     let (lines, is_same_code) = machine_code::lines_of(&recorded.profile, program);
     // A listing is made after the recording as often as before it.
-    let is_listing = program.statements.iter().any(|it| it.address.is_some());
+    let is_listing = program
+        .statements
+        .iter()
+        .any(|it| it.address.get().is_some());
     (!lines.is_empty()).then(|| Placement {
         text: snapshot.text.clone(),
         lines: Arc::new(lines),

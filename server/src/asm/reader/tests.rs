@@ -76,7 +76,7 @@ fn a_listing_gives_addresses_and_source_lines() {
     let program = program("a.txt", text);
     let inlined = "/src/a.h:3:0#2 < /src/a.c:9:0#0";
     assert_eq!(stacks(&program), [inlined, inlined, "/src/a.c:10:0#0", ""]);
-    let addresses = Vec::from_iter(program.statements.iter().filter_map(|it| it.address));
+    let addresses = Vec::from_iter(program.statements.iter().filter_map(|it| it.address.get()));
     assert_eq!(addresses, [0x1000, 0x1003, 0x1006, 0x1010]);
 }
 

@@ -34,7 +34,7 @@ pub(super) fn a_loop(found: GpuLoop) -> Value {
         "last_line": found.last_line,
         "cpu": null,
         "target": found.target,
-        "address": found.code.program().statement(found.body[0]).address,
+        "address": found.code.program().statement(found.body[0]).address.get(),
         "instructions": found.body.len(),
         "unknown_instructions": found.unknown_instructions(),
         "micro_ops": found.body.len(),

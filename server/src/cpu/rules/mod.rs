@@ -60,6 +60,10 @@ impl<'a> Reader<'a> {
         let is_lent = |name| author == Author::Us && core.derived_from == Some(name);
         let (mut applies, mut source) = (None, "");
         for (line, text) in lines {
+            // Most lines are for other cores, and start-up must not wait for them.
+            if applies == Some(false) && !text.starts_with(['c', 's']) {
+                continue;
+            }
             let (word, rest) = split_word(text);
             let result = match (word, applies) {
                 ("cores", _) => {

@@ -61,7 +61,7 @@ impl Text {
 
     /// Without a byte-order mark.
     pub fn whole(&self) -> source::Text {
-        let join = || source::Text::new(&self.rope);
+        let join = || source::Text::joined(self.rope.chunks(), self.rope.len_bytes());
         self.whole.get_or_init(join).clone()
     }
 

@@ -11,7 +11,7 @@ use super::input::{Cause, Input};
 use super::jobs::Jobs;
 use super::publish;
 use super::shared::Shared;
-use crate::toolchain;
+use crate::{source, toolchain};
 
 /// How often the disk is asked about changes that the editor does not report.
 const POLL_INTERVAL: Duration = Duration::from_millis(1500);
@@ -36,7 +36,7 @@ pub(super) fn spawn(
         run(shared, identity, input, awaited, output).await;
         // The publisher holds the last analysis until it ends.
         let _ = publishing.await;
-        tokio::task::spawn_blocking(toolchain::give_memory_back);
+        tokio::task::spawn_blocking(give_memory_back);
     });
 }
 
@@ -135,7 +135,7 @@ async fn until_needed(
 /// It also returns what the last edits freed, once the document has been left alone for a while.
 async fn until_outdated(analysis: Arc<Analysis>) {
     tokio::time::sleep(POLL_INTERVAL).await;
-    tokio::task::spawn_blocking(toolchain::give_memory_back);
+    tokio::task::spawn_blocking(give_memory_back);
     loop {
         let analysis = analysis.clone();
         if let Ok(true) = tokio::task::spawn_blocking(move || analysis.is_outdated()).await {
@@ -143,4 +143,9 @@ async fn until_outdated(analysis: Arc<Analysis>) {
         }
         tokio::time::sleep(POLL_INTERVAL).await;
     }
+}
+
+fn give_memory_back() {
+    source::free_spare_text();
+    toolchain::give_memory_back();
 }

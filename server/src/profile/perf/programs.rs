@@ -79,7 +79,7 @@ fn add_instructions(
         for (statement, address) in program
             .statements
             .iter()
-            .filter_map(|it| Some((it, it.address?)))
+            .filter_map(|it| Some((it, it.address.get()?)))
         {
             let counts = by_address.get(&address).copied().unwrap_or(&none);
             builder.add_to_instruction(id, address, program.text(statement.text), counts)?;

@@ -94,6 +94,7 @@ impl<'a> SourceLines<'a> {
             let statement = &mut program.statements[id];
             let address = statement
                 .address
+                .get()
                 .map(|it| it.wrapping_add(self.elf.base_of(function.section)));
             let stack = address.and_then(|it| self.inline_stack(it));
             locations.set_inline_stack(&stack.unwrap_or_default());

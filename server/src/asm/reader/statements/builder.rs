@@ -11,7 +11,8 @@ use crate::asm::adapter::Adapter;
 use crate::asm::flow::Flow;
 use crate::asm::isas::{adapter_of, flow_of};
 use crate::asm::program::{
-    Attribute, Frame, Label, LabelId, Origin, Program, Span, Statement, StatementId, Target,
+    Address, Attribute, Frame, Label, LabelId, Origin, Program, Span, Statement, StatementId,
+    Target,
 };
 use crate::asm::reader::grammar::directives::Content;
 use crate::asm::reader::grammar::labels::{NameKey, may_be_label};
@@ -202,7 +203,7 @@ impl Builder {
             syntax,
             origin,
             location: self.locations.current(origin.range.start.line),
-            address: self.address.take(),
+            address: Address::new(self.address.take()),
             flow,
             section: self.sections.current.id,
             next: None,
