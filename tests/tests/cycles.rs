@@ -57,7 +57,7 @@ fn errors(file: &str, cpu: &str) -> (f64, f64) {
 fn timed_loops_are_as_close_as_the_manual_says() {
     for (file, cpu, stated_mean, stated_far) in [
         ("zen3", "znver3", 3.3, 9.7),
-        ("zen5", "znver5", 2.8, 9.2),
+        ("zen5", "znver5", 2.7, 9.2),
         ("emeraldrapids", "sapphirerapids", 2.5, 8.7),
         ("held-out-zen3", "znver3", 5.7, 18.6),
         ("held-out-emeraldrapids", "sapphirerapids", 2.2, 6.8),

@@ -10,6 +10,7 @@ use regex::Regex;
 use super::layer;
 use crate::analysis::wording::{self, counted};
 use crate::asm::forms::Forms;
+use crate::asm::instruction::FormId;
 use crate::cli::Status;
 use crate::cli::files::{Destination, MayReplace};
 use crate::cli::output;
@@ -60,8 +61,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
     let style = ProgressStyle::with_template("Timing {wide_bar} {pos}/{len} forms, {eta} left")?;
     let bar = ProgressBar::new(wanted.len() as u64).with_style(style);
-    let timings = forms::time(&wanted, arguments.jobs.get(), &Cancel::default(), |done| {
-        bar.inc(done as u64)
+    let time = |forms: &[FormId]| {
+        let progress = |done| bar.inc(done as u64);
+        forms::time(forms, arguments.jobs.get(), &Cancel::default(), progress)
+    };
+    let source = format!("`kernel-lens model calibrate` on {processor}");
+    let timings = time(&wanted).and_then(|mut timings| {
+        // Other work can slow a stretch of forms down unnoticed, so each correction is timed again.
+        let mut doubtful = calibration::fit(core.known, &timings, &source).corrected;
+        doubtful.retain(|form| timings.0.contains_key(form));
+        bar.inc_length(doubtful.len() as u64);
+        timings.keep_fastest(time(&doubtful)?);
+        Ok(timings)
     });
     bar.finish_and_clear();
     let timings = timings.map_err(refused)?;
@@ -73,17 +84,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         file.write(timings.to_string())?;
     }
 
-    let layer = calibration::fit(
-        core.known,
-        &timings,
-        &format!("`kernel-lens model calibrate` on {processor}"),
-    );
+    let layer = calibration::fit(core.known, &timings, &source);
     let written = layer::keep(user::calibrated_path(), &layer.text)?;
     output::print(format!(
         "Timed {} of {} on {processor}, and corrected {} in the model of {}\n{written}",
         timings.0.len(),
         counted(wanted.len(), "form"),
-        layer.corrected,
+        layer.corrected.len(),
         core.name,
     ))?;
     Ok(Status::Done)

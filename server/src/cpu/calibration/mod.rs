@@ -31,7 +31,7 @@ pub(crate) struct Layer {
     /// The model file.
     pub text: String,
     /// The forms that have a rule in it.
-    pub corrected: usize,
+    pub corrected: Vec<FormId>,
 }
 
 /// The forms that have probes, and that the core has.
@@ -107,7 +107,7 @@ fn fit_over(mut model: Model, timings: &Timings, source: &str) -> Layer {
     }
     rules.sort();
     Layer {
-        corrected: rules.len(),
+        corrected: rules.iter().map(|&(form, _)| form).collect(),
         text: rules.iter().fold(text, |text, (_, rule)| text + rule),
     }
 }
@@ -236,6 +236,21 @@ mod tests {
             [3.0, 5.0]
         );
         assert_eq!((sum.latency, sum.throughput), (Some(4.0), Some(0.5)));
+    }
+
+    #[test]
+    fn a_second_timing_undoes_a_disturbed_one_and_confirms_a_true_one() {
+        let core = &known()[known::position("skylake").unwrap()];
+        let timings = |shift: f64, product: f64| {
+            let rows =
+                format!("vpsrld xmm,xmm,imm\tthroughput={shift}\nimul r64,r64\t0>0={product}");
+            Timings::parse(&format!("{}\n{rows}", timings::HEADER)).unwrap()
+        };
+        let mut both = timings(1.0, 5.0);
+        assert!(fit(core, &both, "a test").text.contains("vpsrld"));
+        both.keep_fastest(timings(0.5, 5.1));
+        let text = fit(core, &both, "a test").text;
+        assert!(text.contains("imul") && !text.contains("vpsrld"), "{text}");
     }
 
     #[test]

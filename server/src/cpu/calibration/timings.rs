@@ -16,6 +16,21 @@ pub(crate) const HEADER: &str = "kernel-lens timings 1";
 pub(crate) struct Timings(pub BTreeMap<FormId, BTreeMap<Probe, Cycles>>);
 
 impl Timings {
+    /// Adds another timing of some forms. A disturbance only adds time, so the faster one counts.
+    pub fn keep_fastest(&mut self, again: Timings) {
+        for (form, probes) in again.0 {
+            for (probe, cycles) in probes {
+                let kept = self
+                    .0
+                    .entry(form)
+                    .or_default()
+                    .entry(probe)
+                    .or_insert(cycles);
+                *kept = kept.min(cycles);
+            }
+        }
+    }
+
     /// After the header, a line is a comment, or a form, a tab, and words such as `1>0=3`.
     pub fn parse(text: &str) -> Result<Timings, String> {
         let mut lines = (1..).zip(text.lines());
