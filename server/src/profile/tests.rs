@@ -351,6 +351,6 @@ fn a_mapping_with_too_long_a_build_id_is_damage() {
     let header = 10u64 | 1 << (32 + 14) | 80 << 48;
     let mut record = [&header.to_le_bytes()[..], &[0; 72]].concat();
     record[8 + 32] = 21;
-    let problem = read(&[perf_data(true), record].concat()).unwrap_err();
+    let problem = read([perf_data(true), record].concat()).unwrap_err();
     assert_eq!(problem, super::problem::DAMAGED);
 }
