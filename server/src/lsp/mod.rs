@@ -25,7 +25,7 @@ use std::time::Duration;
 
 use crate::analysis::Analyzer;
 use crate::config::Layers;
-use crate::toolchain::{share_one_heap, termination};
+use crate::toolchain::{keep_heaps_compact, termination};
 
 /// How long cancelled jobs get to kill their tools and remove their folders.
 const CLEAN_UP_TIME: Duration = Duration::from_secs(3);
@@ -40,7 +40,7 @@ pub(crate) fn serve(layers: Layers) -> ExitCode {
         "kernel-lens {} started",
         env!("CARGO_PKG_VERSION")
     );
-    share_one_heap();
+    keep_heaps_compact();
     log::start();
     let input = BufReader::new(io::stdin());
     match run(layers, Analyzer::analyze, input, io::stdout()) {

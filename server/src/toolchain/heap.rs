@@ -9,14 +9,12 @@ pub(crate) fn give_memory_back() {
     }
 }
 
-/// glibc gives each thread a heap of its own, and each one grows to the size of an analysis as the
-/// work moves among threads. Left to adapt its thresholds, it also keeps the large blocks of past
-/// analyses in that heap, where they fragment it.
-pub(crate) fn share_one_heap() {
+/// Left to adapt its thresholds, glibc keeps the large blocks of past analyses in its heaps, where
+/// they fragment them.
+pub(crate) fn keep_heaps_compact() {
     // SAFETY: it sets numbers, before any other thread starts.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 64 << 10);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
         libc::mallopt(libc::M_MXFAST, 0);

@@ -35,7 +35,7 @@ pub(crate) use child::{answer_parent, ask_child};
 pub(crate) use conversation::{Conversation, Silence, parent_channel};
 pub(crate) use find::{Missing, OLDEST_CLANG, Tool, beside, choice_of, find};
 pub(crate) use folder::link;
-pub(crate) use heap::{give_memory_back, share_one_heap};
+pub(crate) use heap::{give_memory_back, keep_heaps_compact};
 pub(crate) use interrupt::cancel_on_signal;
 pub(crate) use places::{installed_cuda, installed_toolchain, on_path};
 pub(crate) use process::exists as process_exists;

@@ -6,6 +6,7 @@ mod config_marks;
 mod input;
 mod jobs;
 mod lanes;
+mod own_thread;
 mod publish;
 mod shared;
 mod text;
@@ -13,7 +14,7 @@ mod worker;
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -25,6 +26,7 @@ pub(super) use jobs::run_cancellable;
 pub(super) use shared::Shared;
 
 use self::input::Input;
+use self::own_thread::OwnThread;
 use self::text::Text;
 use super::encoding::Encoding;
 use crate::source::{Line, Severity};
@@ -39,6 +41,8 @@ pub(super) struct Document {
     /// The latest revision whose analysis a request has waited for.
     awaited: watch::Sender<u64>,
     output: watch::Receiver<Option<Arc<Analysis>>>,
+    /// An excerpt must not wait for the worker's thread, which may be reading the whole file.
+    excerpt_thread: LazyLock<OwnThread>,
 }
 
 impl Document {
@@ -78,6 +82,7 @@ impl Document {
             input,
             awaited,
             output,
+            excerpt_thread: LazyLock::new(OwnThread::start),
         })
     }
 
@@ -136,8 +141,8 @@ impl Document {
         }
         let layers = self.shared.settings.layers().await;
         let round = self.shared.round(input, layers);
-        let excerpt = tokio::task::spawn_blocking(move || whole.excerpt(&round, &lines));
-        excerpt.await.ok()?.map(Arc::new)
+        let excerpt = (self.excerpt_thread).run(move || whole.excerpt(&round, &lines));
+        excerpt.await?.map(Arc::new)
     }
 
     /// The analysis of the text as it is now or later. It waits for the quick half alone.

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use super::analysis::{Analysis, Analyst, Identity, Round};
 use super::input::{Cause, Input};
 use super::jobs::Jobs;
+use super::own_thread::OwnThread;
 use super::publish;
 use super::shared::Shared;
 use crate::{source, toolchain};
@@ -50,6 +51,7 @@ async fn run(
 ) -> Option<()> {
     let mut jobs = Jobs::new(shared.clone(), identity.uri.clone());
     let mut analyst = Analyst::new(identity, shared.analyze);
+    let thread = OwnThread::start();
     let mut finished = Vec::new();
     let mut analyzed_revision = 0;
     let mut was_outdated = false;
@@ -66,12 +68,12 @@ async fn run(
             finished: std::mem::take(&mut finished),
             ..shared.round(input, layers)
         };
-        let analyzed = tokio::task::spawn_blocking(move || {
+        let analyzed = thread.run(move || {
             let result = analyst.run(round);
             (analyst, result)
         });
         let (analysis, wanted);
-        (analyst, (analysis, wanted)) = analyzed.await.ok()?;
+        (analyst, (analysis, wanted)) = analyzed.await?;
 
         jobs.want(wanted);
         let debounce = Duration::from_millis(analysis.snapshot.settings.debounce_ms.into());
@@ -88,6 +90,10 @@ async fn run(
         let has_given_excerpt = earlier.is_some_and(|it| it.has_given_excerpt());
         if is_unannounced || has_given_excerpt {
             shared.editor().refresh_hints();
+        }
+        // Typing has paused, so there is time to return what the earlier analysis took.
+        if has_given_excerpt {
+            tokio::task::spawn_blocking(toolchain::give_memory_back);
         }
 
         tokio::select! {
