@@ -8,43 +8,36 @@ use anyhow::{Result, ensure};
 use kernel_lens_tests::lsp::Session;
 use serde_json::json;
 
-use super::measure::{Process, percentile, process, timed};
+use super::measure::{in_turns, percentile, process, timed};
 use super::{Bar, Bench, inputs};
 
 pub const CPU: &str = "znver3";
 const VISIBLE_LINES: u32 = 100;
 
-fn analyze(bench: &Bench, file: &Path, runs: usize) -> Result<Process> {
-    process(
-        bench.command().args(["analyze", "--cpu", CPU]).arg(file),
-        runs,
-    )
+fn analyze(bench: &Bench, file: &Path) -> Command {
+    let mut command = bench.command();
+    command.args(["analyze", "--cpu", CPU]).arg(file);
+    command
 }
 
-fn llvm_mca(file: &Path, runs: usize) -> Result<Process> {
+fn llvm_mca(file: &Path) -> Result<Command> {
     let mut command = Command::new(kernel_lens::engine::llvm_program("llvm-mca")?);
-    process(
-        command
-            .args(["-mtriple=x86_64", &format!("-mcpu={CPU}")])
-            .arg(file),
-        runs,
-    )
+    command.args(["-mtriple=x86_64", &format!("-mcpu={CPU}")]);
+    command.arg(file);
+    Ok(command)
 }
 
 pub fn start(bench: &mut Bench) -> Result<()> {
     let file = crate::root().join("fixtures/cases/stencil_nested.s");
-    let (ours, peer) = (analyze(bench, &file, 101)?.time, llvm_mca(&file, 31)?.time);
-    bench.compare(
-        "llvm-mca over us on one loop",
-        [peer, ours],
-        "ms",
-        Bar::AtLeast(8.0),
-    );
+    let times = in_turns(31, [(llvm_mca(&file)?, 5), (analyze(bench, &file), 5)])?;
+    let work = "llvm-mca over us on one loop";
+    bench.compare(work, times, "ms", Bar::AtLeast(8.0));
     let text = inputs::file(5000)?;
-    let ours = analyze(bench, &bench.write("cold.s", &text)?, 21)?.time;
-    let peer = llvm_mca(&bench.write("regions.s", &inputs::with_regions(&text))?, 3)?.time;
+    let ours = analyze(bench, &bench.write("cold.s", &text)?);
+    let peer = llvm_mca(&bench.write("regions.s", &inputs::with_regions(&text))?)?;
+    let times = in_turns(11, [(peer, 1), (ours, 5)])?;
     let work = "llvm-mca over us on the loops of 5,000 lines, from cold";
-    bench.compare(work, [peer, ours], "ms", Bar::AtLeast(30.0));
+    bench.compare(work, times, "ms", Bar::AtLeast(30.0));
     match which::which("osaca") {
         Ok(osaca) => {
             let time = process(
@@ -130,7 +123,7 @@ fn keys(bench: &Bench, text: &str) -> Result<Vec<f64>> {
 pub fn edit(bench: &mut Bench) -> Result<()> {
     let text = inputs::file(5000)?;
     let ours = percentile(keys(bench, &text)?, 95);
-    let peer = llvm_mca(&bench.write("whole.s", &text)?, 3)?.time;
+    let peer = process(&mut llvm_mca(&bench.write("whole.s", &text)?)?, 3)?.time;
     let work = "llvm-mca's whole run over our p95 from a key to its hints in 5,000 lines";
     bench.compare(work, [peer, ours], "ms", Bar::AtLeast(250.0));
     let kinds = [inputs::file, inputs::file_of_macros];
@@ -161,8 +154,8 @@ pub fn scale(bench: &mut Bench) -> Result<()> {
         ),
     ];
     for (work, small, large, most) in cases {
-        let small = analyze(bench, &bench.write("small.s", &small)?, 9)?;
-        let large = analyze(bench, &bench.write("large.s", &large)?, 5)?;
+        let small = process(&mut analyze(bench, &bench.write("small.s", &small)?), 9)?;
+        let large = process(&mut analyze(bench, &bench.write("large.s", &large)?), 5)?;
         let (times, bar) = ([large.time, small.time], Bar::AtMost(most));
         bench.compare(&format!("time for {work}"), times, "ms", bar);
         let peaks = [large.peak_megabytes, small.peak_megabytes];
@@ -173,9 +166,7 @@ pub fn scale(bench: &mut Bench) -> Result<()> {
     // A child's peak counts the memory that it was started from.
     drop(text);
     for format in ["text", "json"] {
-        let mut command = bench.command();
-        command.args(["analyze", "--cpu", CPU, "--format", format]);
-        let peak = process(command.arg(&file), 1)?.peak_megabytes;
+        let peak = process(analyze(bench, &file).args(["--format", format]), 1)?.peak_megabytes;
         let work = format!("peak memory of `analyze` as {format} over the file's size");
         bench.compare(&work, [peak, megabytes], "MB", Bar::AtMost(15.0));
     }

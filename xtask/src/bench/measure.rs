@@ -21,6 +21,18 @@ pub struct Process {
     pub peak_megabytes: f64,
 }
 
+/// The median times of two commands, each with its runs in a round. They take turns, so that a busy
+/// spell of the machine slows both.
+pub fn in_turns(rounds: usize, mut commands: [(Command, usize); 2]) -> Result<[f64; 2]> {
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..rounds {
+        for ((command, runs), times) in commands.iter_mut().zip(&mut times) {
+            times.push(process(command, *runs)?.time);
+        }
+    }
+    Ok(times.map(|it| percentile(it, 50)))
+}
+
 /// The median time of some runs of a whole process, and the most memory that one took.
 pub fn process(command: &mut Command, runs: usize) -> Result<Process> {
     command.stdout(Stdio::null()).stderr(Stdio::null());

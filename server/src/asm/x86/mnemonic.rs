@@ -1,6 +1,10 @@
 //! The many spellings of a mnemonic, as the names that the table of forms has.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::asm::forms::Forms;
 use crate::asm::{Isa, Syntax};
@@ -14,6 +18,8 @@ pub(super) struct Reading {
     /// The name stands for a last, immediate operand: `vcmpltps`.
     pub adds_immediate: bool,
 }
+
+type Readings = SmallVec<[Reading; 2]>;
 
 const SYNONYMS: &[(&str, &str)] = &[
     ("cbtw", "cbw"),
@@ -64,8 +70,27 @@ const PREDICATES: &[&str] = &[
 ];
 
 /// The readings that have forms, the likeliest first.
-pub(super) fn readings(written: &str, syntax: Syntax) -> Vec<Reading> {
-    let mut readings = Vec::new();
+pub(super) fn readings(written: &str, syntax: Syntax) -> Readings {
+    thread_local! {
+        /// Threads that shared these would wait longer for the lock than for a search.
+        static KNOWN: RefCell<[FxHashMap<Box<str>, Readings>; 2]> = RefCell::default();
+    }
+    let has_suffixes = syntax == Syntax::Att;
+    KNOWN.with_borrow_mut(|known| {
+        let known = &mut known[usize::from(has_suffixes)];
+        known.get(written).cloned().unwrap_or_else(|| {
+            let readings = look_up(written, has_suffixes);
+            // Unknown words and predicates have endless spellings, so they are not kept.
+            if !readings.is_empty() && readings.iter().all(|it| !it.adds_immediate) {
+                known.insert(written.into(), readings.clone());
+            }
+            readings
+        })
+    })
+}
+
+fn look_up(written: &str, has_suffixes: bool) -> Readings {
+    let mut readings = Readings::new();
     let mut add = |name: &str, bits, adds_immediate| {
         let name = canonical(name);
         let fallback = FALLBACKS.iter().find(|(first, _)| *first == name);
@@ -81,7 +106,7 @@ pub(super) fn readings(written: &str, syntax: Syntax) -> Vec<Reading> {
     if let Some(name) = without_predicate(written) {
         add(&name, None, true);
     }
-    if syntax == Syntax::Att {
+    if has_suffixes {
         if let Some((name, bits)) = extending_move(written) {
             add(name, Some(bits), false);
         }

@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::Status;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Arguments {
     /// Time this CPU's instructions, and correct its model with the results
     Calibrate(calibrate::Arguments),
