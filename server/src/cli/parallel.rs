@@ -8,8 +8,7 @@ use std::sync::mpsc;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// As much as the main thread has, so that a file behaves the same on either.
-const STACK_BYTES: usize = 8 << 20;
+use crate::toolchain::STACK_BYTES;
 
 #[derive(Args)]
 pub(super) struct Jobs {

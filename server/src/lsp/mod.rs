@@ -1,7 +1,7 @@
 //! The language server: documents, scheduling, and conversion to protocol types.
 //!
 //! One thread runs the protocol and never blocks. The quick half, the jobs, the editor features and
-//! all that touches a file run on blocking threads, where a panic costs one result.
+//! all that touches a file run on other threads, where a panic costs one result.
 
 mod capabilities;
 mod convert;
@@ -25,13 +25,10 @@ use std::time::Duration;
 
 use crate::analysis::Analyzer;
 use crate::config::Layers;
-use crate::toolchain::{keep_heaps_compact, termination};
+use crate::toolchain::{STACK_BYTES, keep_heaps_compact, termination};
 
 /// How long cancelled jobs get to kill their tools and remove their folders.
 const CLEAN_UP_TIME: Duration = Duration::from_secs(3);
-
-/// As much as the CLI's main thread has: the limits on nesting are set for that.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Serves one editor over standard input and output.
 pub(crate) fn serve(layers: Layers) -> ExitCode {

@@ -45,4 +45,4 @@ pub(crate) use stamp::{ByStamp, Stamp};
 pub(crate) use standby::Standby;
 pub(crate) use store::Store;
 pub(crate) use system::*;
-pub(crate) use threads::{map_in_parallel, set_most_threads};
+pub(crate) use threads::{STACK_BYTES, map_in_parallel, set_most_threads};

@@ -5,6 +5,10 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+/// A stack as large as the main thread's, for which the limits on nesting are set. With it, a file
+/// behaves the same on any thread.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
+
 /// 0 stands for the number of cores.
 static MOST_THREADS: AtomicUsize = AtomicUsize::new(0);
 

@@ -9,7 +9,7 @@ use std::thread;
 
 use tokio::sync::oneshot;
 
-use crate::lsp::STACK_BYTES;
+use crate::toolchain::STACK_BYTES;
 
 type Work = Box<dyn FnOnce() + Send>;
 

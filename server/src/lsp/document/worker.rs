@@ -12,7 +12,8 @@ use super::jobs::Jobs;
 use super::own_thread::OwnThread;
 use super::publish;
 use super::shared::Shared;
-use crate::{source, toolchain};
+use crate::source;
+use crate::toolchain;
 
 /// How often the disk is asked about changes that the editor does not report.
 const POLL_INTERVAL: Duration = Duration::from_millis(1500);

@@ -8,10 +8,8 @@ use crate::analysis::sweep::launch::Mistake;
 use crate::analysis::sweep::search::{MOST_AHEAD, Search};
 use crate::analysis::sweep::space::{Combination, Point, Selection};
 use crate::measure::kernels::{Address, Refusal};
-use crate::toolchain::Cancel;
+use crate::toolchain::{Cancel, STACK_BYTES};
 
-/// As much as the main thread has, so that a file behaves the same on either.
-const STACK_BYTES: usize = 8 << 20;
 /// The description is held against this many builds before it counts as wrong.
 const MOST_CHECKED: usize = 3;
 
