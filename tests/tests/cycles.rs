@@ -59,12 +59,15 @@ fn timed_loops_are_as_close_as_the_manual_says() {
         ("zen3", "znver3", 3.3, 9.7),
         ("zen5", "znver5", 2.7, 9.2),
         ("emeraldrapids", "sapphirerapids", 2.5, 8.7),
-        ("held-out-zen3", "znver3", 5.7, 18.6),
-        ("held-out-emeraldrapids", "sapphirerapids", 2.2, 6.8),
+        ("more-zen3", "znver3", 4.9, 18.2),
+        ("more-emeraldrapids", "sapphirerapids", 2.9, 6.7),
+        ("more-sapphirerapids", "sapphirerapids", 4.0, 13.0),
+        ("held-out-zen3", "znver3", 5.7, 17.6),
+        ("held-out-emeraldrapids", "sapphirerapids", 2.2, 7.4),
         ("held-out-sapphirerapids", "sapphirerapids", 4.5, 16.0),
     ] {
         let (mean, far) = errors(&format!("measured/{file}.jsonl"), cpu);
-        let holds = mean < stated_mean + 0.05 && far < stated_far + 0.05;
+        let holds = (mean - stated_mean).abs() <= 0.05 && (far - stated_far).abs() <= 0.05;
         assert!(holds, "{file}: mean {mean}, far {far}");
     }
 }
