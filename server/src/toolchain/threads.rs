@@ -44,9 +44,8 @@ pub(crate) fn map_in_parallel<Item: Sync, Done: Send>(
     let mut batches = thread::scope(|scope| {
         // This thread does the share of any that the system refuses.
         let start = |_| {
-            thread::Builder::new()
-                .spawn_scoped(scope, take_batches)
-                .ok()
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            builder.spawn_scoped(scope, take_batches).ok()
         };
         let helpers = Vec::from_iter((1..threads).filter_map(start));
         let mut batches = take_batches();
