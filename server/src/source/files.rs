@@ -22,13 +22,14 @@ pub(crate) struct Disk;
 impl Disk {
     /// The bytes of a regular file. A pipe or a device is refused, as reading one may never end.
     pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-        if !path.metadata()?.is_file() {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
             return Err(io::Error::new(
                 io::ErrorKind::InvalidInput,
                 "not a regular file",
             ));
         }
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize);
         std::fs::File::open(path)?
             .take(MAX_FILE_BYTES + 1)
             .read_to_end(&mut bytes)?;

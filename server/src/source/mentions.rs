@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::bytes::Regex;
 
 use super::line::Line;
 use super::text::Text;
@@ -30,31 +30,33 @@ pub(crate) enum Kind {
 }
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    // With all of Unicode's letters, the pattern would take milliseconds to compile.
+    // Unicode's classes would take most of a millisecond to compile. Each part ends beside ASCII.
     let include =
-        r"(?-u:^[ \t]*(?:[\w.]+:[ \t]*)?[#%.]?[ \t]*(?<include>(?i:include(?:_next)?|incbin)\b))";
+        r"^[ \t]*(?:[\w.]+:[ \t]*)?[#%.]?[ \t]*(?<include>(?i:include(?:_next)?|incbin)\b)";
     let test = r"__has_include(?:_next)?[ \t]*\(";
-    let define = r"^[ \t]*[#%][ \t]*(?<define>[ix]?define[ \t]+(?-u:\w)+)";
+    let define = r"^[ \t]*[#%][ \t]*(?<define>[ix]?define[ \t]+\w+)";
     let operand = r#"(?<operand>"[^"\n]+"|'[^'\n]+'|<[^>\n]+>|[^\s;"'<]+)"#;
     Regex::new(&format!(
-        r"(?m)(?:{include}|{test}|{define})[ \t]*{operand}"
+        r"(?m-u)(?:{include}|{test}|{define})[ \t]*{operand}"
     ))
     .expect("the pattern is valid")
 });
 
 pub(crate) fn mentions(text: &Text) -> impl Iterator<Item = Mention<'_>> {
-    DIRECTIVE.captures_iter(text).filter_map(|found| {
-        let operand = found.name("operand")?;
-        let (mut kind, name) = unquoted(operand.as_str());
-        let keyword = found.name("include").map(|keyword| keyword.as_str());
-        if found.name("define").is_some() {
-            kind = (kind != Kind::Bare).then_some(Kind::MacroValue)?;
-        } else if keyword.is_some_and(|keyword| keyword.eq_ignore_ascii_case("incbin")) {
-            kind = Kind::Binary;
-        }
-        let line = text.position(operand.start()).line;
-        Some(Mention { line, kind, name })
-    })
+    DIRECTIVE
+        .captures_iter(text.as_bytes())
+        .filter_map(|found| {
+            let operand = found.name("operand")?;
+            let (mut kind, name) = unquoted(&text[operand.range()]);
+            let keyword = found.name("include").map(|keyword| keyword.as_bytes());
+            if found.name("define").is_some() {
+                kind = (kind != Kind::Bare).then_some(Kind::MacroValue)?;
+            } else if keyword.is_some_and(|keyword| keyword.eq_ignore_ascii_case(b"incbin")) {
+                kind = Kind::Binary;
+            }
+            let line = text.position(operand.start()).line;
+            Some(Mention { line, kind, name })
+        })
 }
 
 /// The name in `QUOTE(a/b.h)` is taken to be `a/b.h`.
@@ -76,7 +78,7 @@ mod tests {
 
     const EVERY_DIALECT: &str = "#include \"a.h\"\n # include <b/c.h>\n#include Q(d.h) // é\n\
         #if __has_include(\"e.h\")\n%define NAME 'f.inc'\n#define N 4\ntable: .incbin \"g\"\n\
-        INCLUDE h.inc ; MASM\nincluded = 1; // #include \"i.h\"\n";
+        INCLUDE h.inc ; MASM\nincluded = 1; // #include \"i.h\"\n#include é/à\n";
 
     #[test]
     fn each_dialect_names_its_files() {
@@ -92,6 +94,7 @@ mod tests {
             (5, Kind::MacroValue, "f.inc"),
             (7, Kind::Binary, "g"),
             (8, Kind::Bare, "h.inc"),
+            (10, Kind::Bare, "é/à"),
         ];
         assert_eq!(found, expected);
     }
