@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use super::host::{self, Match};
 use super::known::{known, position};
+use super::model::Model;
 use super::{Core, user};
 use crate::asm::Isa;
 use crate::config::machine;
@@ -27,6 +28,12 @@ pub(crate) fn default_for(isa: Isa) -> Arc<Core> {
     };
     let own = host::core().filter(|it| machine::gives_defaults() && known()[it.index].isa == isa);
     load(own.unwrap_or_else(|| Match::exact(position(fallback).unwrap_or(0))))
+}
+
+/// The built-in issue width of this machine's core, unless another only stands in for it.
+pub(crate) fn own_width() -> Option<u32> {
+    let own = host::core().filter(|it| machine::gives_defaults() && !it.is_stand_in)?;
+    Some(Model::new(&known()[own.index], &[]).parameters.issue_width)
 }
 
 /// Whether the user's files for the core have changed since it was put together.

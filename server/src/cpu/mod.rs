@@ -20,7 +20,7 @@ mod units;
 pub(crate) mod user;
 
 pub(crate) use bounds::failed_forwards;
-pub(crate) use catalog::{default_for, find, is_outdated};
+pub(crate) use catalog::{default_for, find, is_outdated, own_width};
 pub(crate) use checks::{Check, Evidence};
 pub(crate) use cost::*;
 pub(crate) use known::{Known, known};

@@ -83,5 +83,9 @@ fn time_probes(
             _ => false,
         });
     }
-    Ok(())
+    // On a core that is always shared, each further probe would only use up its patience.
+    match timings.0.is_empty() && !pending.is_empty() {
+        true => Err(Refusal::Disturbed),
+        false => Ok(()),
+    }
 }

@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 use super::timer::protocol::{Effort, Outcome, Program, Request, Sampling, Stop};
 use super::timer::{self, IS_SUPPORTED};
 use crate::asm::Isa;
+use crate::cpu;
 use crate::toolchain::{Cancel, RunError};
 use body::Decoded;
 pub(crate) use body::{Body, Measurement, Refusal, Statement, Timed};
@@ -233,6 +234,7 @@ fn run(
         programs,
         effort,
         processors,
+        width: cpu::own_width(),
     };
     timer::run(&request, cancel).map_err(|error| match error {
         RunError::Cancelled => Refusal::Timer("it was cancelled".into()),

@@ -14,6 +14,8 @@ use crate::toolchain::sandbox::{self, Process, Signal};
 /// A program that runs this much longer than its sampling may is taken never to end.
 const GRACE: Duration = Duration::from_secs(3);
 const CHECK_INTERVAL: Duration = Duration::from_millis(5);
+/// The processors among which the quietest are chosen, unless more are to work.
+const MOST_CANDIDATES: usize = 16;
 /// The status of a worker that could not shut itself in. No signal has this number.
 const UNPREPARED: i32 = 125;
 
@@ -36,10 +38,16 @@ struct Worker<'a> {
 pub(super) fn answer() -> Result<()> {
     let request: Request = rmp_serde::from_slice(&std::fs::read(REQUEST_FILE)?)?;
     let share = request.programs.len().div_ceil(request.processors.max(1));
-    let processors = sandbox::allowed_processors();
+    let mut processors = sandbox::allowed_processors();
+    processors.truncate(request.processors.max(MOST_CANDIDATES));
     // The clock is set before the workers start, as they may share cores with each other.
-    processors.first().inspect(|&&first| sandbox::pin_to(first));
-    let clock = matches!(request.effort, Effort::Sample(_)).then(Clock::calibrate);
+    let (clock, processors) = match request.effort {
+        Effort::CallOnce => (None, processors),
+        Effort::Sample(_) => {
+            let (clock, quietest) = Clock::calibrate(&processors, request.width);
+            (Some(clock), quietest)
+        }
+    };
     let mut processors = processors.into_iter().cycle();
     let shares = request.programs.chunks(share.max(1));
     let workers =

@@ -1,53 +1,68 @@
 //! Core cycles from the time stamp counter. It makes no system call and allocates nothing.
 //!
 //! The counter's rate is fixed while the core's is not, so a chain of dependent additions, one a
-//! cycle, is timed on both sides of each sample. A sample counts only if the two agree, and if a run
-//! of no-ops is then as fast as it ever gets, which it is not while another thread shares the core.
+//! cycle, is timed on both sides of each sample. A sample counts only if the two agree, and if runs
+//! of no-ops show that no other thread shares the core.
 
 use std::arch::asm;
 use std::time::{Duration, Instant};
 
 use super::protocol::Sampling;
+use super::sharing::{Survey, Unshared};
+use crate::toolchain::sandbox;
 
 pub(super) const MOST_ARGUMENTS: usize = 4;
 const MOST_SAMPLES: usize = 64;
 const CHAIN_CYCLES: u64 = 6000;
 /// Between the two chains of a sample.
 const CLOCK_TOLERANCE: f64 = 1.015;
-/// A busy sibling thread makes the no-ops up to twice as slow.
-const SHARING_TOLERANCE: f64 = 1.06;
+/// For all processors together, though each gets its least number of probes.
+const SURVEY_TIME: Duration = Duration::from_millis(40);
+const LEAST_PROBES: usize = 50;
+/// The instructions of `no_ops`.
+const NO_OPS: f64 = 12_000.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     ticks_per_ms: u64,
     /// The ticks of timing nothing.
     overhead: u64,
-    /// The cycles of `no_ops` on a core that nothing shares.
-    unshared_no_ops: f64,
+    unshared: Unshared,
     /// Zen cores run dense loops slowly for a while after light work, until heavy work lifts that.
     needs_priming: bool,
 }
 
 impl Clock {
-    /// This one step asks the system for the time.
-    pub fn calibrate() -> Clock {
+    /// This one step makes system calls. It also gives the processors, the quietest first.
+    pub fn calibrate(processors: &[usize], width: Option<u32>) -> (Clock, Vec<usize>) {
         let (started, first_tick) = (Instant::now(), now());
         let mut clock = Clock {
             ticks_per_ms: 0,
             overhead: (0..50).map(|_| ticks_of(|| {})).min().unwrap_or(0),
-            unshared_no_ops: 0.0,
+            unshared: Unshared::new(&[], width),
             needs_priming: is_x86_feature_detected!("sse4a") && is_x86_feature_detected!("fma"),
         };
-        let mut probes = Vec::new();
-        while started.elapsed() < Duration::from_millis(40) || probes.len() < 50 {
-            clock.prime();
-            let (before, ticks, after) = (clock.cycle(), clock.ticks(no_ops), clock.cycle());
-            probes.push(ticks / before.min(after));
+        let time = SURVEY_TIME / processors.len().max(1) as u32;
+        let surveys = Vec::from_iter(processors.iter().map(|&it| clock.survey(it, time)));
+        clock.unshared = Unshared::new(&surveys, width);
+        let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+        clock.ticks_per_ms = ((now() - first_tick) as f64 / milliseconds) as u64;
+        (clock, clock.unshared.quietest_first(surveys))
+    }
+
+    fn survey(&self, processor: usize, time: Duration) -> Survey {
+        sandbox::pin_to(processor);
+        let started = Instant::now();
+        let tries = (0..).take_while(|&count| count < LEAST_PROBES || started.elapsed() < time);
+        let probes = tries.filter_map(|_| {
+            self.prime();
+            let (before, no_op, after) = (self.cycle(), self.no_op(), self.cycle());
+            Some(no_op / agreed(before, after)?)
+        });
+        Survey {
+            processor,
+            probes: probes.collect(),
         }
-        probes.sort_by(f64::total_cmp);
-        clock.unshared_no_ops = probes[probes.len() / 50];
-        clock.ticks_per_ms = (now() - first_tick) / started.elapsed().as_millis() as u64;
-        clock
     }
 
     /// The cycles of one call for each argument, or `None` if the core is rarely left alone.
@@ -76,9 +91,8 @@ impl Clock {
             && counts[place] < wanted
             && now() < deadline
         {
-            if let Some(cycles) =
-                self.one_sample(|times| call(arguments[place], times), calls[place])
-            {
+            let sample = self.one_sample(|times| call(arguments[place], times), calls[place]);
+            if let Some(cycles) = sample {
                 samples[place][counts[place]] = cycles;
                 counts[place] += 1;
             }
@@ -99,14 +113,12 @@ impl Clock {
         self.prime();
         // This fills the cache, teaches the branch predictor, and wakes the wide vector units.
         call(calls.max(3));
-        let is_alone =
-            |cycle: f64| self.ticks(no_ops) / cycle < self.unshared_no_ops * SHARING_TOLERANCE;
+        let is_alone = |cycle: f64| self.unshared.fits(self.no_op() / cycle);
         let before = Some(self.cycle()).filter(|&cycle| is_alone(cycle))?;
         call((calls / 4).max(2));
         let ticks = self.ticks(|| call(calls));
         let after = Some(self.cycle()).filter(|&cycle| is_alone(cycle))?;
-        let (least, most) = (before.min(after), before.max(after));
-        (most < least * CLOCK_TOLERANCE).then_some(ticks / least / calls as f64)
+        Some(ticks / agreed(before, after)? / calls as f64)
     }
 
     fn ticks(&self, work: impl FnOnce()) -> f64 {
@@ -123,6 +135,12 @@ impl Clock {
         self.ticks(chain) / CHAIN_CYCLES as f64
     }
 
+    /// The ticks of one no-op. The first run brings them back into the micro-op cache.
+    fn no_op(&self) -> f64 {
+        no_ops();
+        self.ticks(no_ops) / NO_OPS
+    }
+
     fn prime(&self) {
         static ZEROS: [f64; 4] = [0.0; 4];
         if !self.needs_priming {
@@ -135,6 +153,12 @@ impl Clock {
                 in("rsi") &ZEROS, inout("rdi") 20_000 => _, clobber_abi("sysv64"), options(readonly, nostack));
         }
     }
+}
+
+/// The ticks of a cycle, if they were the same before and after some work.
+fn agreed(before: f64, after: f64) -> Option<f64> {
+    let (least, most) = (before.min(after), before.max(after));
+    (most < least * CLOCK_TOLERANCE).then_some(least)
 }
 
 /// Calls the function `times` times, at least once. No call starts before the last one has ended.
@@ -153,6 +177,7 @@ pub(super) unsafe fn call_repeatedly(entry: u64, argument: u64, times: u64) -> u
 }
 
 /// Fills the whole width of the front end for about 2,000 cycles.
+#[inline(never)]
 fn no_ops() {
     // SAFETY: it touches only its own register.
     unsafe {

@@ -8,6 +8,8 @@ mod child;
 #[cfg(has_sandbox)]
 mod clock;
 pub(crate) mod protocol;
+#[cfg(has_sandbox)]
+mod sharing;
 
 use crate::toolchain::{Cancel, Run, RunError};
 use protocol::{Outcome, REQUEST_FILE, Request};

@@ -14,6 +14,8 @@ pub(crate) struct Request {
     pub effort: Effort,
     /// How many processors may each run a share of the programs.
     pub processors: usize,
+    /// The instructions that this machine's core takes in a cycle, if it is a known one.
+    pub width: Option<u32>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
