@@ -66,13 +66,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         forms::time(forms, arguments.jobs.get(), &Cancel::default(), progress)
     };
     let source = format!("`kernel-lens model calibrate` on {processor}");
-    let timings = time(&wanted).and_then(|mut timings| {
-        // Other work can slow a stretch of forms down unnoticed, so each correction is timed again.
+    let timings = time(&wanted).and_then(|timings| {
+        // A stretch of forms can be disturbed unnoticed, so each correction is timed twice more.
         let mut doubtful = calibration::fit(core.known, &timings, &source).corrected;
         doubtful.retain(|form| timings.0.contains_key(form));
-        bar.inc_length(doubtful.len() as u64);
-        timings.keep_fastest(time(&doubtful)?);
-        Ok(timings)
+        bar.inc_length(2 * doubtful.len() as u64);
+        let runs = [timings, time(&doubtful)?, time(&doubtful)?];
+        Ok(calibration::Timings::median(runs))
     });
     bar.finish_and_clear();
     let timings = timings.map_err(refused)?;

@@ -239,18 +239,20 @@ mod tests {
     }
 
     #[test]
-    fn a_second_timing_undoes_a_disturbed_one_and_confirms_a_true_one() {
+    fn further_timings_undo_a_disturbed_one_and_confirm_a_true_one() {
         let core = &known()[known::position("skylake").unwrap()];
         let timings = |shift: f64, product: f64| {
             let rows =
                 format!("vpsrld xmm,xmm,imm\tthroughput={shift}\nimul r64,r64\t0>0={product}");
             Timings::parse(&format!("{}\n{rows}", timings::HEADER)).unwrap()
         };
-        let mut both = timings(1.0, 5.0);
-        assert!(fit(core, &both, "a test").text.contains("vpsrld"));
-        both.keep_fastest(timings(0.5, 5.1));
-        let text = fit(core, &both, "a test").text;
-        assert!(text.contains("imul") && !text.contains("vpsrld"), "{text}");
+        for disturbed in [1.0, 0.33] {
+            let first = timings(disturbed, 5.0);
+            assert!(fit(core, &first, "a test").text.contains("vpsrld"));
+            let all = Timings::median([first, timings(0.5, 5.1), timings(0.51, 4.9)]);
+            let text = fit(core, &all, "a test").text;
+            assert!(text.contains("imul") && !text.contains("vpsrld"), "{text}");
+        }
     }
 
     #[test]

@@ -16,19 +16,22 @@ pub(crate) const HEADER: &str = "kernel-lens timings 1";
 pub(crate) struct Timings(pub BTreeMap<FormId, BTreeMap<Probe, Cycles>>);
 
 impl Timings {
-    /// Adds another timing of some forms. A disturbance only adds time, so the faster one counts.
-    pub fn keep_fastest(&mut self, again: Timings) {
-        for (form, probes) in again.0 {
+    /// Gives each probe the median of its timings, or the faster of two. Other work adds time, but
+    /// a change of the core's clock can also take some away.
+    pub fn median(runs: impl IntoIterator<Item = Timings>) -> Timings {
+        let mut samples: BTreeMap<(FormId, Probe), Vec<Cycles>> = BTreeMap::new();
+        for (form, probes) in runs.into_iter().flat_map(|run| run.0) {
             for (probe, cycles) in probes {
-                let kept = self
-                    .0
-                    .entry(form)
-                    .or_default()
-                    .entry(probe)
-                    .or_insert(cycles);
-                *kept = kept.min(cycles);
+                samples.entry((form, probe)).or_default().push(cycles);
             }
         }
+        let mut medians = Timings::default();
+        for ((form, probe), mut cycles) in samples {
+            cycles.sort_by(Cycles::total_cmp);
+            let median = cycles[(cycles.len() - 1) / 2];
+            medians.0.entry(form).or_default().insert(probe, median);
+        }
+        medians
     }
 
     /// After the header, a line is a comment, or a form, a tab, and words such as `1>0=3`.
