@@ -31,7 +31,11 @@ pub(crate) fn time(
     for batch in forms.chunks(FORMS_PER_BATCH * processors) {
         // Each fault costs a new process, so a form's other probes wait until its first has run.
         let first = batch.iter().map(|&form| (form, Probe::Throughput));
-        time_probes(first.collect(), &mut timings, processors, cancel)?;
+        let disturbed = time_probes(first.collect(), &mut timings, processors, cancel)?;
+        // On a core that is always shared, each further probe would only use up its patience.
+        if timings.0.is_empty() && disturbed > 0 {
+            break;
+        }
         let running = batch.iter().filter(|form| timings.0.contains_key(form));
         let others = running.flat_map(|&form| Probe::all().skip(1).map(move |probe| (form, probe)));
         time_probes(others.collect(), &mut timings, processors, cancel)?;
@@ -40,12 +44,13 @@ pub(crate) fn time(
     Ok(timings)
 }
 
+/// Gives the count of probes that were disturbed in every attempt.
 fn time_probes(
     probes: Vec<(FormId, Probe)>,
     timings: &mut Timings,
     processors: usize,
     cancel: &Cancel,
-) -> Result<(), Refusal> {
+) -> Result<usize, Refusal> {
     let with_body = |(form, probe): (FormId, Probe)| {
         let lines = probe.lines(form)?;
         let rounds = BODY_INSTRUCTIONS.div_ceil(lines.len());
@@ -83,9 +88,5 @@ fn time_probes(
             _ => false,
         });
     }
-    // On a core that is always shared, each further probe would only use up its patience.
-    match timings.0.is_empty() && !pending.is_empty() {
-        true => Err(Refusal::Disturbed),
-        false => Ok(()),
-    }
+    Ok(pending.len())
 }
