@@ -32,8 +32,11 @@ pub(crate) fn default_for(isa: Isa) -> Arc<Core> {
 
 /// The built-in issue width of this machine's core, unless another only stands in for it.
 pub(crate) fn own_width() -> Option<u32> {
-    let own = host::core().filter(|it| machine::gives_defaults() && !it.is_stand_in)?;
-    Some(Model::new(&known()[own.index], &[]).parameters.issue_width)
+    static WIDTH: LazyLock<Option<u32>> = LazyLock::new(|| {
+        let own = host::core().filter(|it| !it.is_stand_in)?;
+        Some(Model::new(&known()[own.index], &[]).parameters.issue_width)
+    });
+    WIDTH.filter(|_| machine::gives_defaults())
 }
 
 /// Whether the user's files for the core have changed since it was put together.

@@ -92,7 +92,8 @@ async fn run(
         if is_unannounced || has_given_excerpt {
             shared.editor().refresh_hints();
         }
-        // Typing has paused, so there is time to return what the earlier analysis took.
+        // Typing has paused, so there is time to return what the earlier analysis took. The spare
+        // text stays, for the next key.
         if has_given_excerpt {
             tokio::task::spawn_blocking(toolchain::give_memory_back);
         }
